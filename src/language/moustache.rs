@@ -1,0 +1,116 @@
+//! Recognises `{{name.suffix}}`. Prose, statements, Python and shell all ask here.
+
+use std::collections::BTreeSet;
+
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
+use crate::model::Place;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Moustache {
+    pub name: String,
+    pub suffix: Suffix,
+    pub origin: Origin,
+    pub place: Place,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Suffix {
+    None,
+    Text,
+    Note,
+    Status,
+    Statuses,
+    /// `.json`, and the fields after it.
+    Json(Vec<String>),
+    /// `check` reports it.
+    Unknown(String),
+}
+
+/// Where a name gets its value.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Origin {
+    /// An argument, a result or a `for each` item.
+    Method,
+    Cast,
+    /// `check` reports it.
+    Unbound,
+}
+
+/// The names that a method can use.
+#[derive(Clone, Debug, Default)]
+pub struct Names {
+    pub method: BTreeSet<String>,
+    /// With `me` and `run`.
+    pub casts: BTreeSet<String>,
+}
+
+impl Names {
+    fn origin(&self, name: &str) -> Origin {
+        if self.method.contains(name) {
+            Origin::Method
+        } else if self.casts.contains(name) {
+            Origin::Cast
+        } else {
+            Origin::Unbound
+        }
+    }
+}
+
+pub struct Found {
+    pub moustache: Moustache,
+    /// Its length in the source.
+    pub bytes: usize,
+}
+
+pub fn is_name_character(character: char) -> bool {
+    character.is_alphanumeric() || matches!(character, '-' | '_') || is_combining_mark(character)
+}
+
+impl Moustache {
+    /// The moustache that `text` starts with, at this line and column. Braces around anything but
+    /// a name, or around a dotted name whose first part is unbound, are not one. The caller deals
+    /// with `\{{`, since what a backslash means depends on the language.
+    pub fn at(text: &str, names: &Names, line: usize, column: usize) -> Option<Found> {
+        let inside = text.strip_prefix("{{")?.trim_start_matches([' ', '\t']);
+        let end = inside.find(|c| !is_name_character(c) && c != '.')?;
+        let rest = inside[end..].trim_start_matches([' ', '\t']).strip_prefix("}}")?;
+        let path: Vec<&str> = inside[..end].split('.').collect();
+        let (name, suffixes) = path.split_first().filter(|_| !path.contains(&""))?;
+        let name: String = name.nfc().collect();
+        let origin = names.origin(&name);
+        let suffix = match suffixes {
+            [] => Suffix::None,
+            _ if origin == Origin::Unbound => return None,
+            ["text"] => Suffix::Text,
+            ["note"] => Suffix::Note,
+            ["status"] => Suffix::Status,
+            ["statuses"] => Suffix::Statuses,
+            ["json", fields @ ..] => Suffix::Json(fields.iter().map(|&f| f.to_owned()).collect()),
+            unknown => Suffix::Unknown(unknown.join(".")),
+        };
+        let bytes = text.len() - rest.len();
+        let place = Place { line, column, width: text[..bytes].chars().count() };
+        Some(Found { moustache: Self { name, suffix, origin, place }, bytes })
+    }
+}
+
+/// Text with moustaches in it, parsed once and filled in many times.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Template(pub Vec<Part>);
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Part {
+    Text(String),
+    Moustache(Moustache),
+}
+
+impl Template {
+    pub fn moustaches(&self) -> impl Iterator<Item = &Moustache> {
+        self.0.iter().filter_map(|part| match part {
+            Part::Moustache(moustache) => Some(moustache),
+            Part::Text(_) => None,
+        })
+    }
+}

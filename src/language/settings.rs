@@ -1,0 +1,40 @@
+//! Settings, as they stand for a garden, an entity or a segment.
+
+use std::time::Duration;
+
+use crate::model::Animator;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Settings {
+    pub animators: Vec<Animator>,
+    /// `None` is no limit. It never applies to a person.
+    pub timeout: Option<Duration>,
+    pub retries: u32,
+    pub once: bool,
+    pub concurrency: usize,
+    pub on_failure: OnFailure,
+    /// Empty when any text will do.
+    pub choices: Vec<String>,
+    pub max_activations: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum OnFailure {
+    Propagate,
+    Resume,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            animators: vec![Animator::Python, Animator::Shell],
+            timeout: Some(Duration::from_secs(3600)),
+            retries: 0,
+            once: false,
+            concurrency: 1,
+            on_failure: OnFailure::Propagate,
+            choices: Vec::new(),
+            max_activations: 100_000,
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! A durable engine and terminal console for PROMPTRAN programs.
+//!
+//! `docs/architecture.md` describes how the modules fit together.
+
+pub mod client;
+pub mod language;
+pub mod model;
+pub mod protocol;

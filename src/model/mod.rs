@@ -1,0 +1,52 @@
+//! Plain data that every layer shares. Imports nothing else from the crate.
+
+mod diagnostic;
+mod digest;
+mod history;
+mod id;
+mod item;
+mod name;
+mod record;
+mod reply;
+mod value;
+
+pub use diagnostic::{Diagnostic, Place, Severity};
+pub use digest::Digest;
+pub use history::{
+    Activation, Animator, Captured, Hop, HopKind, Moment, Outcome, RunEnd, Seq, Stream,
+};
+pub use id::{ActivationId, AskId, FrameId, MessageId, RunId};
+pub use item::{
+    Answer, Ask, AskKind, Body, Frame, Item, ItemKey, Mark, Message, MethodText, Resume, Return,
+    ReturnTo, Run, Slot, Stage, Wreck,
+};
+pub use name::{EntityName, GardenPath, fold};
+pub use record::{Change, Detail, Edit, FileEffect, Record};
+pub use reply::{Bindings, Failure, Reply};
+pub use value::{Args, Call, Chirp, Piece, Value};
+
+/// The version of the journal and of the files in `hopper/`, `inbox/` and `waiting/`.
+pub const FORMAT: u32 = 1;
+
+/// The limits that `docs/` states.
+pub mod limit {
+    pub const PROGRAM_BYTES: usize = 8 << 20;
+    /// A message, or the `.text` of a result.
+    pub const MESSAGE_BYTES: usize = 16 << 20;
+    pub const OUTPUT_BYTES: u64 = 1 << 30;
+    pub const CALL_DEPTH: u32 = 10_000;
+    pub const FOR_EACH_ITEMS: usize = 100_000;
+    /// Text up to this size is stored inside records. Longer text is stored once, in a file.
+    pub const INLINE_BYTES: usize = 8 << 10;
+}
+
+/// The folders of an entity that the runtime keeps.
+pub mod folder {
+    pub const HOPPER: &str = "hopper";
+    pub const INBOX: &str = "inbox";
+    pub const REPLIES: &str = "replies";
+    pub const WAITING: &str = "waiting";
+    pub const ALL: [&str; 4] = [HOPPER, INBOX, REPLIES, WAITING];
+    /// The garden's own: the journal, the lock and the socket.
+    pub const PRIVATE: &str = ".garden";
+}

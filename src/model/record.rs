@@ -1,0 +1,67 @@
+//! The unit of the journal.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Args, Captured, Digest, GardenPath, Item, ItemKey, Moment, Resume};
+
+/// Everything that one input brought about. It happens whole or not at all.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    /// `None` for housekeeping that history does not show.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub moment: Option<Moment>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub detail: Option<Detail>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changes: Vec<Change>,
+    /// The step's `effects`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub effects: Vec<FileEffect>,
+    /// Replies that need a file from now on.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub replies: Vec<(GardenPath, Arc<str>)>,
+}
+
+/// What `garden show` needs of an activation, beyond its line in the log.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Detail {
+    /// `None` for a built-in method and for a message that was refused.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub point: Option<Resume>,
+    /// The casts that the method names, as they were.
+    #[serde(default, skip_serializing_if = "Args::is_empty")]
+    pub casts: Args,
+    #[serde(default, skip_serializing_if = "Captured::is_empty")]
+    pub stdout: Captured,
+    #[serde(default, skip_serializing_if = "Captured::is_empty")]
+    pub stderr: Captured,
+    /// Why it failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+/// A change says what an item now is, never how it differs. Replaying changes over files that
+/// already show some of them therefore gives the right state.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Change {
+    Put(Item),
+    Drop(ItemKey),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FileEffect {
+    pub path: GardenPath,
+    pub text: Arc<str>,
+    pub edit: Edit,
+}
+
+/// Each says what the file held before, so that recovery can tell how far it got.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Edit {
+    Write { was: Option<Digest> },
+    Append { at: u64 },
+}

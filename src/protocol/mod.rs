@@ -1,0 +1,10 @@
+//! The one interface to a runtime: requests in, events out. Everything here crosses the socket as
+//! JSON, so a client is the same whether the runtime is in its process or in another.
+
+mod event;
+pub mod request;
+mod view;
+
+pub use event::Event;
+pub use request::{Question, Refusal, Request, Response};
+pub use view::*;

@@ -1,0 +1,188 @@
+//! Each request is a type that knows the type of its answer.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::view::{
+    ActivationView, Answered, AskView, EntityView, Entry, HopperView, Rest, Sent, StatusView,
+    Stepped,
+};
+use crate::model::{ActivationId, EntityName, RunId, Seq};
+
+/// Why a request was not carried out. Nothing was changed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[serde(rename_all = "snake_case")]
+pub enum Refusal {
+    #[error("{0}")]
+    Because(String),
+    /// The runtime stopped before it came to the request, which can be put to the next one.
+    #[error("the runtime has stopped")]
+    Stopped,
+}
+
+impl From<String> for Refusal {
+    fn from(reason: String) -> Self {
+        Self::Because(reason)
+    }
+}
+
+pub trait Question: Into<Request> {
+    type Answer;
+    fn answer(response: Response) -> Option<Self::Answer>;
+}
+
+macro_rules! requests {
+    ($($name:ident => $answer:ty,)*) => {
+        #[derive(Clone, Debug, Serialize, Deserialize)]
+        pub enum Request {
+            $($name($name),)*
+        }
+
+        #[derive(Clone, Debug, Serialize, Deserialize)]
+        pub enum Response {
+            $($name($answer),)*
+        }
+
+        $(
+            impl From<$name> for Request {
+                fn from(request: $name) -> Self {
+                    Self::$name(request)
+                }
+            }
+
+            impl Question for $name {
+                type Answer = $answer;
+                fn answer(response: Response) -> Option<$answer> {
+                    match response {
+                        Response::$name(answer) => Some(answer),
+                        _ => None,
+                    }
+                }
+            }
+        )*
+    };
+}
+
+requests! {
+    Status => Box<StatusView>,
+    Entities => Vec<EntityView>,
+    Hopper => HopperView,
+    Inbox => Vec<AskView>,
+    History => Vec<Entry>,
+    Show => Box<ActivationView>,
+    Printed => String,
+    Brief => String,
+    Chirp => Sent,
+    Answer => Answered,
+    Cancel => RunId,
+    Retry => RunId,
+    Pause => (),
+    Step => Stepped,
+    Settle => Box<Rest>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Status;
+
+/// In the order of their names, so that an entity comes before those inside it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Entities;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Hopper {
+    pub entity: EntityName,
+    pub limit: usize,
+}
+
+/// The oldest open decisions and notices.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Inbox {
+    pub limit: usize,
+}
+
+/// Up to `limit` entries, oldest first.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct History {
+    /// An ID or a unique prefix, as wherever a request names an ID by a string.
+    pub run: Option<String>,
+    pub since: Option<Timestamp>,
+    pub window: Window,
+    pub limit: usize,
+    /// Cut long arguments short.
+    pub clip: bool,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Window {
+    After(Seq),
+    Before(Seq),
+    Latest,
+}
+
+/// An activation that has finished or is running.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Show {
+    pub id: String,
+}
+
+/// The last `bytes` that an activation printed, raw. While it runs, the two streams come in the
+/// order that they arrived; afterwards, standard error follows standard output.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Printed {
+    pub id: ActivationId,
+    pub bytes: usize,
+}
+
+/// A message as a person types it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Typed {
+    pub entity: String,
+    /// `do METHOD with …`
+    pub statement: String,
+    /// Further arguments, taken as they are.
+    pub args: Vec<(String, String)>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Brief(pub Typed);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Chirp {
+    pub message: Typed,
+    pub key: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Answer {
+    pub id: String,
+    /// For a notice, `None` performs its suggested chirp if it has one. Anything else dismisses it.
+    pub text: Option<String>,
+    pub status: i32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Cancel {
+    pub run: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Retry {
+    pub run: String,
+}
+
+/// A paused runtime lets running activations finish and starts none.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Pause(pub bool);
+
+/// Performs the oldest waiting activation of a paused runtime, and answers when it has finished.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Step;
+
+/// Answers when nothing more can happen without a person.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Settle {
+    /// Report on this run alone.
+    pub run: Option<RunId>,
+    /// Wait for the other runs too.
+    pub whole_garden: bool,
+}

@@ -1,0 +1,215 @@
+//! What the runtime shows of itself. Any text in here may come from a user or a program.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{
+    Activation, ActivationId, Animator, AskId, Call, Chirp, Detail, Diagnostic, EntityName,
+    Failure, FileEffect, MessageId, MethodText, Moment, Reply, RunId, Seq,
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StatusView {
+    pub root: PathBuf,
+    pub paused: bool,
+    /// Oldest first.
+    pub active: Vec<Active>,
+    /// Messages in hoppers that have not started.
+    pub queued: usize,
+    pub timers: usize,
+    pub decisions: usize,
+    pub notices: usize,
+    /// What a step would perform.
+    pub next: Option<Waiting>,
+    /// The newest entry of history.
+    pub head: Seq,
+    /// Trouble that stops no work, such as a file that could not be read.
+    pub warnings: Vec<String>,
+}
+
+/// An activation that is running. Its call is clipped.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Active {
+    pub id: ActivationId,
+    pub run: RunId,
+    pub entity: EntityName,
+    pub call: Call,
+    pub animator: Animator,
+    pub attempt: u32,
+    pub started: Timestamp,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EntityView {
+    pub entity: EntityName,
+    pub state: EntityState,
+    /// Messages that have not started.
+    pub hopper: usize,
+    pub animators: Vec<Animator>,
+    pub methods: Vec<Signature>,
+    /// Why it is broken.
+    pub problems: Vec<Diagnostic>,
+}
+
+/// Where several hold, the first that is listed here.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EntityState {
+    Broken,
+    Running,
+    /// The notice of a failed run is open in its inbox.
+    Failed,
+    NeedsYou,
+    /// For a return.
+    Awaiting,
+    Passive,
+}
+
+impl fmt::Display for EntityState {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(match self {
+            Self::Broken => "broken",
+            Self::Running => "running",
+            Self::Failed => "failed",
+            Self::NeedsYou => "needs you",
+            Self::Awaiting => "awaiting",
+            Self::Passive => "passive",
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Signature {
+    pub method: String,
+    pub params: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct HopperView {
+    /// Running ones, then waiting ones from the oldest, then timers.
+    pub messages: Vec<Waiting>,
+    /// How many there are in all.
+    pub total: usize,
+}
+
+/// A message in a hopper. Its call is clipped, and names the method as the log does.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Waiting {
+    pub id: MessageId,
+    pub run: RunId,
+    pub entity: EntityName,
+    pub call: Call,
+    pub running: bool,
+    /// When its timer ends.
+    pub due: Option<Timestamp>,
+    /// The continuation that rides on it: whose, and which.
+    pub then: Option<(EntityName, String)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AskView {
+    pub id: AskId,
+    pub run: RunId,
+    pub kind: AskViewKind,
+    pub entity: EntityName,
+    /// Markdown for a decision, plain text for a notice.
+    pub text: String,
+    /// Empty when any text will do.
+    pub choices: Vec<String>,
+    /// The method that asks, or a notice's channel.
+    pub subject: String,
+    pub suggests: Option<Chirp>,
+    /// It is the notice of a failed run, which can be retried.
+    pub failure: bool,
+    pub at: Timestamp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AskViewKind {
+    Decision,
+    Notice,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub seq: Seq,
+    pub moment: Moment,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ActivationView {
+    pub progress: Progress,
+    /// Markdown.
+    pub brief: String,
+    pub detail: Detail,
+    pub effects: Vec<FileEffect>,
+    pub sent: Vec<Chirp>,
+    pub source: Option<SourceView>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Progress {
+    Running(Active),
+    Finished { run: RunId, activation: Activation, ended: Timestamp },
+}
+
+/// A method as the activation saw it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SourceView {
+    pub method: MethodText,
+    /// The lines of the file that hold the segment and its statements.
+    pub segment: std::ops::Range<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sent {
+    pub run: RunId,
+    pub chirp: Chirp,
+    pub delivery: Delivery,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Delivery {
+    Queued,
+    /// Queued, but the entity holds it until these are mended.
+    Held(Vec<Diagnostic>),
+    /// Its key was used before, so nothing was sent.
+    Repeated,
+    /// Sent from inside a step, and takes effect if that step succeeds.
+    WithStep,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Answered {
+    pub ask: AskView,
+    /// The suggested chirp, if it was performed.
+    pub sent: Option<Chirp>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stepped {
+    /// Nothing was waiting.
+    Idle,
+    /// An activation finished, or put its decision to a person.
+    Did(Box<Entry>),
+}
+
+/// How things stand once nothing more can happen without a person.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Rest {
+    /// The run's reply. Text that is not inline is in its file.
+    pub reply: Option<Reply>,
+    pub failures: Vec<(RunId, Failure)>,
+    pub cancelled: bool,
+    pub decisions: Vec<AskView>,
+    pub notices: Vec<AskView>,
+    /// The faults of broken entities that hold messages.
+    pub held: Vec<Diagnostic>,
+}
