@@ -2,7 +2,9 @@
 //!
 //! `docs/architecture.md` describes how the modules fit together.
 
+pub mod animate;
 pub mod client;
 pub mod language;
 pub mod model;
+pub mod process;
 pub mod protocol;

@@ -1,0 +1,79 @@
+//! What the runtime asks of a code animator, and what comes back.
+
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::EntityLock;
+use crate::language::code::Code;
+use crate::model::{ActivationId, Call, Captured, EntityName, MessageId, RunId};
+use crate::process::{CANNOT_RUN, NOT_FOUND};
+
+pub struct Job {
+    pub id: ActivationId,
+    pub run: RunId,
+    pub key: MessageId,
+    pub entity: EntityName,
+    pub attempt: u32,
+    pub code: Arc<Code>,
+    /// One for each hole.
+    pub values: Vec<String>,
+    /// Python's `args`.
+    pub args: Vec<(String, String)>,
+    /// Time spent waiting for a worker or for the entity's lock does not count.
+    pub timeout: Option<Duration>,
+    /// The entity's concurrency is above 1.
+    pub shared: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Finish {
+    pub status: i32,
+    pub ending: Ending,
+    /// Why the step failed, when its standard error does not say.
+    pub error: Option<String>,
+    pub stdout: Captured,
+    pub stderr: Captured,
+    /// At most one for each path. A step that failed has no writes, sends or lock.
+    pub writes: Vec<FileWrite>,
+    /// Each entity's name is as the step wrote it.
+    pub sends: Vec<(String, Call)>,
+    /// To be dropped once the writes are in their files.
+    pub lock: Option<EntityLock>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Ending {
+    #[default]
+    Exited,
+    TimedOut,
+    Stopped,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct FileWrite {
+    /// Relative to the entity's folder.
+    pub path: String,
+    pub text: Arc<str>,
+    pub append: bool,
+}
+
+impl Finish {
+    pub(super) fn failed(status: i32, error: impl ToString) -> Self {
+        Self { status, error: Some(error.to_string()), ..Self::default() }
+    }
+
+    pub(super) fn not_started(error: io::Error) -> Self {
+        let is_missing = error.kind() == io::ErrorKind::NotFound;
+        Self::failed(if is_missing { NOT_FOUND } else { CANNOT_RUN }, error)
+    }
+
+    pub(super) fn timed_out(limit: Duration) -> Self {
+        let error = format!("timed out after {}", humantime::format_duration(limit));
+        Self { ending: Ending::TimedOut, ..Self::failed(124, error) }
+    }
+
+    pub(super) fn stopped() -> Self {
+        Self { status: 130, ending: Ending::Stopped, ..Self::default() }
+    }
+}

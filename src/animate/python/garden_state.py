@@ -1,0 +1,177 @@
+"""Puts the interpreter back as a step expects to find it."""
+
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]
+import _thread
+import builtins
+import io
+import os
+import sys
+import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import ModuleType
+    from typing import Any
+
+LIBRARY_PATH = [path for path in sys.path if path != os.path.dirname(__file__)]
+STANDARD_LIBRARY = os.path.dirname(os.__file__) + "/"
+SIGNALS = sorted(_signal.valid_signals())
+# File times come from a coarse clock, so two writes this close together may look like one.
+CLOCK_TICK_NS = 20_000_000
+
+
+class State:
+    def __init__(self) -> None:
+        self.folder = os.environ["PWD"]
+        self.environment = Environment()
+        self.modules = OwnModules()
+        self.descriptors = [os.dup(number) for number in range(3)]
+        self.handlers = list(map(_signal.getsignal, SIGNALS))
+        self.builtins = dict(vars(builtins))
+        self.recursion_limit = sys.getrecursionlimit()
+        self.umask = os.umask(0o077)
+        sys.dont_write_bytecode = True
+
+    def enter(self, file: str, run: str, attempt: str, key: str) -> None:
+        os.chdir(self.folder)
+        os.environ.update(GARDEN_RUN=run, GARDEN_ATTEMPT=attempt, GARDEN_KEY=key)
+        sys.argv = [file]
+        self.modules.forget_if_changed()
+
+    def reset(self) -> None:
+        vars(builtins).update(self.builtins)
+        self.restore_path()
+        sys.path.insert(0, self.folder)
+        sys.setrecursionlimit(self.recursion_limit)
+        os.umask(self.umask)
+        self.environment.restore()
+        if list(map(_signal.getsignal, SIGNALS)) != self.handlers:
+            for number, handler in zip(SIGNALS, self.handlers):
+                if handler is not None and handler != _signal.getsignal(number):
+                    _signal.signal(number, handler)
+        for number, saved in enumerate(self.descriptors):
+            os.dup2(saved, number)
+            os.set_blocking(number, True)
+        stdin = io.TextIOWrapper(io.BufferedReader(io.FileIO(0, "r", False)), "utf-8")
+        for name, stream in (("stdin", stdin), ("stdout", output(1)), ("stderr", output(2))):
+            vars(sys)[name] = vars(sys)[f"__{name}__"] = stream
+
+    def restore_path(self) -> None:
+        sys.path = list(LIBRARY_PATH)
+
+
+class Environment:
+    """Notes each change, which is far quicker than comparing every variable after each step."""
+
+    def __init__(self) -> None:
+        self.mapping = os.environ
+        self.original = dict(os.environb)
+        self.changed: set[bytes] = set()
+        os.putenv = self.noting(os.putenv)
+        os.unsetenv = self.noting(os.unsetenv)
+
+    def noting(self, change: Callable[..., None]) -> Callable[..., None]:
+        def noted(name: str | bytes, *value: str | bytes) -> None:
+            change(name, *value)
+            self.changed.add(os.fsencode(name))
+
+        return noted
+
+    def restore(self) -> None:
+        os.environ = self.mapping  # noqa: B003
+        for name in self.changed - {b"GARDEN_RUN", b"GARDEN_ATTEMPT", b"GARDEN_KEY"}:
+            os.environb[name] = self.original.get(name, b"")
+            if name not in self.original:
+                del os.environb[name]
+        self.changed.clear()
+
+
+class OwnModules:
+    """The imported modules that are not installed libraries, and how their files looked."""
+
+    def __init__(self) -> None:
+        self.seen = set(sys.modules)
+        self.stamps: dict[str, tuple[str, object]] = {}
+        self.last_step = time.time_ns()
+
+    def forget_if_changed(self) -> None:
+        if len(sys.modules) != len(self.seen):
+            self.note_imports()
+        # One module may hold parts of another, so a change to any renews them all.
+        if any(stamp != file_stamp(file) for file, stamp in self.stamps.values()):
+            for name in self.stamps:
+                sys.modules.pop(name, None)
+            self.seen -= self.stamps.keys()
+            self.stamps.clear()
+            sys.path_importer_cache.clear()
+        self.last_step = time.time_ns()
+
+    def note_imports(self) -> None:
+        for name in sys.modules.keys() - self.seen:
+            # A plain `getattr` would wake a lazily loaded module.
+            try:
+                members = object.__getattribute__(sys.modules[name], "__dict__")
+            except AttributeError:
+                continue
+            file = members.get("__file__") or next(iter(members.get("__path__") or []), None)
+            if isinstance(file, str) and not is_installed(file):
+                stamp = file_stamp(file)
+                settled = not stamp or stamp[0] < self.last_step - CLOCK_TICK_NS
+                self.stamps[name] = (file, stamp if settled else "changed since it was read")
+        self.seen = set(sys.modules)
+
+
+def is_installed(file: str) -> bool:
+    return file.startswith(STANDARD_LIBRARY) or "/site-packages/" in file or "/dist-packages/" in file
+
+
+def file_stamp(file: str) -> tuple[int, ...]:
+    try:
+        status = os.stat(file)
+    except OSError:
+        return ()
+    return (status.st_ctime_ns, status.st_size, status.st_ino)
+
+
+def output(descriptor: int) -> io.TextIOWrapper:
+    file = io.FileIO(descriptor, "w", closefd=False)
+    return io.TextIOWrapper(file, "utf-8", "backslashreplace", write_through=True)
+
+
+def standard_module(name: str) -> ModuleType:
+    """Imports for the worker, past any file of the same name in the entity's folder."""
+    path, sys.path = sys.path, LIBRARY_PATH
+    try:
+        return __import__(name)
+    finally:
+        sys.path = path
+
+
+def release(namespace: dict[str, Any]) -> None:
+    """Does what the end of a script would: buffered text is written, and objects are finalised."""
+    _signal.alarm(0)
+    streams = [sys.stdout, sys.stderr]
+    if _thread._count():
+        # The threads still need their globals.
+        streams += [value for value in list(namespace.values()) if isinstance(value, io.IOBase)]
+    else:
+        while namespace:
+            namespace.popitem()
+    for stream in streams:
+        try:
+            stream.flush()
+        except (AttributeError, ValueError, OSError):
+            pass
+
+
+def has_leftovers() -> bool:
+    """Whether a thread or process lives on. Orphans come to the worker, as it is a subreaper."""
+    try:
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+    except ChildProcessError:
+        return _thread._count() > 0
+    return True

@@ -1,0 +1,37 @@
+//! Makes a job into the script that a keeper runs.
+
+use super::Job;
+use crate::language::code::{Code, Dialect, assignments};
+use crate::model::{Captured, limit};
+use crate::process::{SCRIPT_PATH, frame};
+
+/// The shell was started before its step was known, so the script itself says where it runs.
+const ENTER: &str = "export GARDEN_ENTITY GARDEN_RUN GARDEN_ATTEMPT GARDEN_KEY PWD;\
+                     cd \"$GARDEN_ROOT/$GARDEN_ENTITY\";unset OLDPWD;";
+
+/// The error says which value the shell cannot be given.
+pub fn request(job: &Job) -> Result<Vec<u8>, String> {
+    let code = &job.code;
+    let variables = [
+        ("GARDEN_ENTITY", job.entity.as_str()),
+        ("GARDEN_RUN", &job.run.to_string()),
+        ("GARDEN_ATTEMPT", &job.attempt.to_string()),
+        ("GARDEN_KEY", &job.key.to_string()),
+    ];
+    let mut script = assignments(code, &job.values, &variables)?;
+    script.extend([ENTER, &"\n".repeat(code.line.saturating_sub(1)), &code.source]);
+    let shell = if code.dialect == Dialect::Bash { "bash" } else { "sh" };
+    Ok(frame::encode([shell, &script]))
+}
+
+/// Makes the shell's own messages name the file that their line numbers are for.
+pub fn name_file(stderr: &mut Captured, code: &Code) {
+    if let Captured::Inline(text) = stderr
+        && text.contains(SCRIPT_PATH)
+    {
+        let named = text.replace(&format!("{SCRIPT_PATH}: "), &format!("{}: ", code.file));
+        if named.len() <= limit::INLINE_BYTES {
+            *text = named.into();
+        }
+    }
+}

@@ -1,0 +1,272 @@
+//! One job, from asking for a worker to its finish.
+
+use std::cell::Cell;
+use std::future::pending;
+use std::io;
+use std::pin::{Pin, pin};
+use std::time::Duration;
+
+use tokio::sync::{OwnedSemaphorePermit, oneshot};
+use tokio::time::{Instant, sleep};
+
+use super::capture::Capture;
+use super::pool::{Admission, Kind, Worker};
+use super::{Finish, Job, Shared, python, shell};
+use crate::language::code::Dialect;
+use crate::model::Stream;
+use crate::process::{self, Control, Exit, Keeper, frame};
+
+/// How soon a step that holds a turn is looked at, to see whether it is blocked.
+const GLANCE: Duration = Duration::from_millis(2);
+/// A step that has computed for this long gives up its turn, so that it cannot starve others.
+const LONG_STEP: Duration = Duration::from_millis(250);
+
+type Stop<'a> = Pin<&'a mut dyn Future<Output = ()>>;
+
+pub async fn run(shared: &Shared, job: &Job, stop: oneshot::Receiver<()>) -> Finish {
+    let mut stop: Stop = pin!(async {
+        if stop.await.is_err() {
+            pending().await
+        }
+    });
+    let kind = match job.code.dialect {
+        Dialect::Python => Kind::Python(job.entity.clone()),
+        Dialect::Sh | Dialect::Bash => Kind::Shell,
+    };
+    let Some(Some(mut admission)) = unless(&mut stop, shared.pool.admit(&kind)).await else {
+        return Finish::stopped();
+    };
+    let mut finish = loop {
+        let worker = match unless(&mut stop, hire(shared, &kind)).await {
+            Some(Ok(worker)) => worker,
+            Some(Err(error)) => return Finish::not_started(error),
+            None => return Finish::stopped(),
+        };
+        if let Some(finish) = attempt(shared, job, worker, &mut admission, &mut stop).await {
+            break finish;
+        }
+    };
+    drop(admission);
+    if job.shared && finish.lock.is_none() && !finish.writes.is_empty() {
+        finish.lock = unless(&mut stop, shared.locks.shared(&job.entity)).await;
+        if finish.lock.is_none() {
+            return Finish { stdout: finish.stdout, stderr: finish.stderr, ..Finish::stopped() };
+        }
+    }
+    finish
+}
+
+async fn unless<T>(stop: &mut Stop<'_>, work: impl Future<Output = T>) -> Option<T> {
+    tokio::select! {
+        biased;
+        () = stop => None,
+        result = work => Some(result),
+    }
+}
+
+async fn hire(shared: &Shared, kind: &Kind) -> io::Result<Worker> {
+    if let Some(worker) = shared.pool.take(kind) {
+        return Ok(worker);
+    }
+    // Boxed, so that thousands of queued jobs do not each carry room for it.
+    let (keeper, outputs) = Box::pin(shared.launcher.start(kind)).await?;
+    Ok(shared.pool.enrol(kind.clone(), keeper, outputs))
+}
+
+/// How a worker's part in a step ended.
+enum Verdict {
+    /// It can take another step.
+    Ready(Finish),
+    /// It must be ended.
+    Spent(Finish),
+    /// It died in the step, or while starting.
+    Died,
+    /// It had died while idle, so the step has not begun.
+    Stale,
+}
+
+/// `None` if another worker should be tried.
+async fn attempt(
+    shared: &Shared,
+    job: &Job,
+    mut worker: Worker,
+    admission: &mut Admission,
+    stop: &mut Stop<'_>,
+) -> Option<Finish> {
+    let request = match job.code.dialect {
+        Dialect::Python => Ok(python::request(job, &mut worker.known)),
+        Dialect::Sh | Dialect::Bash => shell::request(job),
+    };
+    let request = match request {
+        Ok(request) => request,
+        Err(objection) => {
+            shared.pool.give_back(worker);
+            return Some(Finish::failed(1, objection));
+        }
+    };
+    shared.pool.assign(&worker, Some(job.id));
+    let [mut stdout, mut stderr] =
+        [Stream::Stdout, Stream::Stderr].map(|s| Capture::new(shared, job, s));
+    let Worker { keeper, outputs: [printed, complained], is_warm, .. } = &mut worker;
+    let clock = Clock::default();
+    let (pid, control) = (keeper.pid, keeper.control.clone());
+    let verdict = tokio::select! {
+        biased;
+        verdict = converse(shared, job, keeper, is_warm, &request, &clock) => {
+            verdict.unwrap_or_else(|error| Verdict::Spent(Finish::failed(1, error)))
+        }
+        () = stop => Verdict::Spent(Finish::stopped()),
+        limit = supervise(job.timeout, &clock, &mut admission.turn, pid, &control) => {
+            Verdict::Spent(Finish::timed_out(limit))
+        }
+        error = stdout.follow(printed) => Verdict::Spent(Finish::failed(1, error)),
+        error = stderr.follow(complained) => Verdict::Spent(Finish::failed(1, error)),
+    };
+    let is_reusable = matches!(verdict, Verdict::Ready(_));
+    let finish = match verdict {
+        Verdict::Ready(finish) => finish,
+        Verdict::Spent(finish) => {
+            keeper.end().await;
+            finish
+        }
+        Verdict::Died | Verdict::Stale if shared.pool.is_closed() => {
+            keeper.end().await;
+            Finish::stopped()
+        }
+        Verdict::Died => post_mortem(keeper.end().await),
+        Verdict::Stale => return None,
+    };
+    let drained = stdout.drain(printed).and(stderr.drain(complained));
+    if is_reusable {
+        shared.pool.give_back(worker);
+    }
+    admission.turn = None;
+    let finish = match drained {
+        Err(error) if finish.status == 0 => Finish::failed(1, error),
+        _ => finish,
+    };
+    Some(match (stdout.finish().await, stderr.finish().await) {
+        (Ok(stdout), Ok(mut stderr)) => {
+            shell::name_file(&mut stderr, &job.code);
+            Finish { stdout, stderr, ..finish }
+        }
+        (Err(error), _) | (_, Err(error)) => Finish::failed(1, error),
+    })
+}
+
+fn post_mortem(exit: Exit) -> Finish {
+    match exit {
+        Exit::KeeperKilled(status) => {
+            Finish::failed(status, "the process that kept the step was killed")
+        }
+        Exit::Kept(0) => Finish::failed(
+            1,
+            "Python was replaced by another program, so the step's effects are lost",
+        ),
+        Exit::Kept(status @ 129..) => {
+            Finish::failed(status, format!("ended by signal {}", status - 128))
+        }
+        Exit::Kept(status) => Finish { status, ..Finish::default() },
+    }
+}
+
+/// Sends the request, and grants the entity's lock if the worker asks for it.
+async fn converse(
+    shared: &Shared,
+    job: &Job,
+    keeper: &mut Keeper,
+    is_warm: &mut bool,
+    request: &[u8],
+    clock: &Clock,
+) -> io::Result<Verdict> {
+    let was_warm = std::mem::replace(is_warm, true);
+    if shared.pool.is_closed() || !was_warm && keeper.receive().await?.is_none() {
+        return Ok(Verdict::Died);
+    }
+    clock.resume();
+    if !keeper.send(request).await {
+        return Ok(if was_warm { Verdict::Stale } else { Verdict::Died });
+    }
+    let mut lock = None;
+    while let Some(fields) = keeper.receive().await? {
+        if fields != ["lock"] {
+            let garbled = || io::Error::other("the step wrote to its worker's private socket");
+            let (mut finish, is_ready) = read_report(fields).ok_or_else(garbled)?;
+            finish.lock = lock.filter(|_| finish.status == 0);
+            return Ok(if is_ready { Verdict::Ready(finish) } else { Verdict::Spent(finish) });
+        }
+        if lock.is_none() {
+            clock.pause();
+            tokio::select! {
+                biased;
+                guard = shared.locks.exclusive(&job.entity) => lock = Some(guard),
+                _ = keeper.receive() => break,
+            }
+            clock.resume();
+        }
+        keeper.send(&frame::encode(["granted"])).await;
+    }
+    Ok(Verdict::Died)
+}
+
+/// A report is `done`, a status, whether the worker is `ready` for more, and the effects.
+fn read_report(fields: Vec<String>) -> Option<(Finish, bool)> {
+    let mut fields = fields.into_iter();
+    fields.next().filter(|word| word == "done")?;
+    let mut finish = Finish { status: fields.next()?.parse().ok()?, ..Finish::default() };
+    let is_ready = fields.next()? == "ready";
+    python::read_effects(fields, &mut finish)?;
+    Some((finish, is_ready))
+}
+
+/// The time that a step has really run: not while its worker starts, or while it waits for a lock.
+#[derive(Default)]
+struct Clock {
+    earlier: Cell<Duration>,
+    running_since: Cell<Option<Instant>>,
+}
+
+impl Clock {
+    fn resume(&self) {
+        self.running_since.set(Some(Instant::now()));
+    }
+
+    fn pause(&self) {
+        self.earlier.set(self.elapsed());
+        self.running_since.set(None);
+    }
+
+    fn elapsed(&self) -> Duration {
+        self.earlier.get()
+            + self.running_since.get().map_or(Duration::ZERO, |since| since.elapsed())
+    }
+}
+
+/// Gives up the step's turn when it has no use for it. Returns when the step's time is up.
+async fn supervise(
+    timeout: Option<Duration>,
+    clock: &Clock,
+    turn: &mut Option<OwnedSemaphorePermit>,
+    keeper: u32,
+    control: &Control,
+) -> Duration {
+    let limit = timeout.unwrap_or(Duration::MAX);
+    let mut glance = GLANCE;
+    loop {
+        let left = limit.saturating_sub(clock.elapsed()).max(GLANCE);
+        sleep(if turn.is_some() { glance.min(left) } else { left }).await;
+        glance = (glance + glance / 4).min(LONG_STEP / 8);
+        if clock.running_since.get().is_none() || control.has_unread() {
+            continue;
+        }
+        if clock.elapsed() >= limit {
+            return limit;
+        }
+        let is_wanted = turn.as_ref().is_some_and(|turn| turn.semaphore().available_permits() == 0);
+        if clock.elapsed() >= LONG_STEP
+            || is_wanted && process::is_asleep(keeper) && !control.has_unread()
+        {
+            *turn = None;
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! The runtime's side of a keeper.
+
+use std::ffi::OsStr;
+use std::io;
+use std::os::fd::OwnedFd;
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
+use std::process::Stdio;
+use std::rc::Rc;
+use std::time::Duration;
+
+use rustix::net::Shutdown;
+use rustix::process::Signal;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::UnixStream;
+use tokio::net::unix::pipe;
+use tokio::process::{Child, Command};
+
+use super::{frame, linux, status_number};
+use crate::model::limit;
+
+pub enum Role<'a> {
+    /// Runs each script that it is sent.
+    Shell,
+    /// Runs one command, which then speaks over the keeper's socket.
+    Program(&'a [&'a OsStr]),
+}
+
+/// How a keeper ended, with a status for the step.
+pub enum Exit {
+    /// The status is that of what it kept.
+    Kept(i32),
+    KeeperKilled(i32),
+}
+
+/// Dropping it tells the keeper to end, without waiting.
+pub struct Keeper {
+    pub pid: u32,
+    pub control: Control,
+    child: Child,
+    socket: UnixStream,
+    received: Vec<u8>,
+}
+
+/// A second handle on a keeper's socket, for use while a step has the first.
+#[derive(Clone)]
+pub struct Control(Rc<OwnedFd>);
+
+impl Control {
+    /// Tells the keeper to end.
+    pub fn close(&self) {
+        _ = rustix::net::shutdown(&self.0, Shutdown::Write);
+    }
+
+    pub fn has_unread(&self) -> bool {
+        rustix::io::ioctl_fionread(&self.0).is_ok_and(|bytes| bytes > 0)
+    }
+}
+
+impl Keeper {
+    /// `garden` is the program, with the environment that steps are to have. The pipes carry
+    /// the standard output and standard error of all the keeper's descendants.
+    pub fn start(
+        mut garden: Command,
+        root: &Path,
+        role: Role,
+    ) -> io::Result<(Self, [pipe::Receiver; 2])> {
+        garden.arg("keep").arg(root);
+        match role {
+            Role::Shell => garden.arg("shell"),
+            Role::Program(command) => garden.arg("program").args(command),
+        };
+        let (ours, theirs) = std::os::unix::net::UnixStream::pair()?;
+        ours.set_nonblocking(true)?;
+        let control = Control(Rc::new(ours.try_clone()?.into()));
+        let ((stdout, printed), (stderr, complained)) = (io::pipe()?, io::pipe()?);
+        garden.stdin(Stdio::from(OwnedFd::from(theirs))).stdout(printed).stderr(complained);
+        let outputs = [
+            pipe::Receiver::from_owned_fd(stdout.into())?,
+            pipe::Receiver::from_owned_fd(stderr.into())?,
+        ];
+        let socket = UnixStream::from_std(ours)?;
+        let child = garden.spawn()?;
+        let pid = child.id().ok_or(io::ErrorKind::NotFound)?;
+        Ok((Self { pid, control, child, socket, received: Vec::new() }, outputs))
+    }
+
+    /// False if the keeper has ended.
+    pub async fn send(&mut self, frame: &[u8]) -> bool {
+        self.socket.write_all(frame).await.is_ok()
+    }
+
+    /// The next frame, or `None` once the keeper has ended.
+    pub async fn receive(&mut self) -> io::Result<Option<Vec<String>>> {
+        loop {
+            let length = frame::body_length(&self.received).unwrap_or(0);
+            if length > limit::OUTPUT_BYTES {
+                let limit = limit::OUTPUT_BYTES >> 30;
+                return Err(io::Error::other(format!(
+                    "its effects are past the limit of {limit} GiB"
+                )));
+            }
+            let end = frame::HEADER_BYTES + length as usize;
+            if self.received.len() >= end {
+                let rest = self.received.split_off(end);
+                let whole = std::mem::replace(&mut self.received, rest);
+                return frame::decode(&whole[frame::HEADER_BYTES..]).map(Some);
+            }
+            self.received.reserve((end - self.received.len()).max(1000));
+            tokio::select! {
+                biased;
+                read = self.socket.read_buf(&mut self.received) => if !matches!(read, Ok(1..)) {
+                    return Ok(None);
+                },
+                // A process that outlives a killed keeper may hold the socket open.
+                _ = self.child.wait() => if !self.control.has_unread() {
+                    return Ok(None);
+                } else {
+                    self.socket.readable().await?;
+                },
+            }
+        }
+    }
+
+    /// Waits until the keeper and its descendants are dead.
+    pub async fn end(&mut self) -> Exit {
+        self.control.close();
+        if let Some(pid) = self.child.id() {
+            linux::signal(pid, Signal::CONT);
+        }
+        let status = self.child.wait().await.ok();
+        let Some(signal) = status.and_then(|status| status.signal()) else {
+            return Exit::Kept(status.and_then(|status| status.code()).unwrap_or(1));
+        };
+        // Nobody now holds its descendants together, but most are still in its session.
+        for _ in 0..200 {
+            let survivors = linux::living_in_session(self.pid);
+            if survivors.is_empty() {
+                break;
+            }
+            survivors.into_iter().for_each(|pid| linux::signal(pid, Signal::KILL));
+            tokio::time::sleep(Duration::from_millis(5)).await;
+        }
+        Exit::KeeperKilled(status_number(None, Some(signal)))
+    }
+}
+
+impl Drop for Keeper {
+    fn drop(&mut self) {
+        self.control.close();
+    }
+}

@@ -1,0 +1,130 @@
+//! All that only Linux has: subreapers, death signals, anonymous files and `/proc`.
+
+use std::fs::{self, File};
+use std::io;
+use std::mem::ManuallyDrop;
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::Command;
+
+use rustix::event::PollFlags;
+use rustix::fs::{MemfdFlags, memfd_create};
+use rustix::process::{self, Pid, Signal};
+
+/// The other end of a socket will send no more, though there may be more to read.
+pub const PEER_CLOSED: PollFlags = PollFlags::RDHUP;
+
+/// Makes orphaned descendants into children of this process.
+pub fn adopt_orphans() -> io::Result<()> {
+    Ok(process::set_child_subreaper(Some(process::getpid()))?)
+}
+
+/// Under another name, a keeper survives `killall garden` and can clean up after it.
+pub fn rename_to_keeper() -> io::Result<()> {
+    Ok(rustix::thread::set_name(c"keeper")?)
+}
+
+/// The command will lead a process group, and be killed if this process is.
+pub fn bind_to_parent(command: &mut Command) {
+    let parent = process::getpid();
+    let bind = move || {
+        process::set_parent_process_death_signal(Some(Signal::KILL))?;
+        if process::getppid() == Some(parent) {
+            Ok(())
+        } else {
+            Err(io::ErrorKind::NotFound.into())
+        }
+    };
+    // SAFETY: the closure only makes system calls.
+    unsafe { command.process_group(0).pre_exec(bind) };
+}
+
+pub fn make_subreaper(command: &mut Command) {
+    // SAFETY: the function only makes system calls.
+    unsafe { command.pre_exec(adopt_orphans) };
+}
+
+/// A file with no name. Its descriptor is above those that a shell can redirect.
+pub fn anonymous_file() -> io::Result<File> {
+    let file = memfd_create(c"script", MemfdFlags::CLOEXEC)?;
+    Ok(rustix::io::fcntl_dupfd_cloexec(file, 10)?.into())
+}
+
+/// The command will have `file` as descriptor `number`, which must be open in this process.
+pub fn pass_file(command: &mut Command, file: File, number: RawFd) {
+    let pass = move || {
+        // SAFETY: the descriptor is open, and the child has no other use for it.
+        let mut target = ManuallyDrop::new(unsafe { OwnedFd::from_raw_fd(number) });
+        Ok(rustix::io::dup2(&file, &mut target)?)
+    };
+    // SAFETY: the closure only makes a system call.
+    unsafe { command.pre_exec(pass) };
+}
+
+/// A plain path by which other processes can reach `file` while it is open.
+pub fn alias(file: &File) -> PathBuf {
+    format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd()).into()
+}
+
+struct Stat {
+    state: char,
+    parent: u32,
+    session: u32,
+}
+
+fn stat(pid: u32) -> Option<Stat> {
+    let bytes = fs::read(format!("/proc/{pid}/stat")).ok()?;
+    let text = String::from_utf8_lossy(&bytes);
+    // The name before these fields may hold anything, brackets too.
+    let mut fields = text.rsplit_once(") ")?.1.split(' ');
+    let state = fields.next()?.chars().next()?;
+    Some(Stat {
+        state,
+        parent: fields.next()?.parse().ok()?,
+        session: fields.nth(1)?.parse().ok()?,
+    })
+}
+
+fn all_processes(wanted: impl Fn(Stat) -> bool) -> Vec<u32> {
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    pids.filter(|&pid| stat(pid).is_some_and(&wanted)).collect()
+}
+
+/// The children of a process's first thread. Not every kernel keeps the quick list.
+pub fn children(pid: u32) -> Vec<u32> {
+    match fs::read_to_string(format!("/proc/{pid}/task/{pid}/children")) {
+        Ok(list) => list.split(' ').filter_map(|child| child.parse().ok()).collect(),
+        Err(_) => all_processes(|stat| stat.parent == pid),
+    }
+}
+
+pub fn living_in_session(session: u32) -> Vec<u32> {
+    all_processes(|stat| stat.session == session && stat.state != 'Z')
+}
+
+/// The process itself, then its parent, and so on.
+pub fn ancestors(pid: u32) -> impl Iterator<Item = u32> {
+    std::iter::successors(Some(pid), |&pid| Some(stat(pid)?.parent).filter(|&parent| parent > 1))
+}
+
+/// Whether a process and all its descendants are waiting, and so have no use for a core.
+pub fn is_asleep(pid: u32) -> bool {
+    let mut tree = vec![pid];
+    while let Some(pid) = tree.pop() {
+        if stat(pid).is_none_or(|stat| matches!(stat.state, 'R' | 'D')) {
+            return false;
+        }
+        tree.extend(children(pid));
+    }
+    true
+}
+
+/// Signals a process and any group that it leads. One that has already gone needs no signal.
+pub fn signal(pid: u32, signal: Signal) {
+    if let Some(pid) = Pid::from_raw(pid.cast_signed()) {
+        _ = process::kill_process_group(pid, signal);
+        _ = process::kill_process(pid, signal);
+    }
+}

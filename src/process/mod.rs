@@ -1,0 +1,39 @@
+//! Keepers. Every process of a step descends from one, and it outlives them all.
+
+pub mod frame;
+mod handle;
+mod keeper;
+mod linux;
+mod shell_host;
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub use handle::{Control, Exit, Keeper, Role};
+pub use keeper::keep;
+pub use linux::{alias, ancestors, is_asleep};
+pub use shell_host::SCRIPT_PATH;
+
+use crate::model::folder;
+
+/// The statuses that a shell gives when it cannot run, or cannot find, a command.
+pub const CANNOT_RUN: i32 = 126;
+pub const NOT_FOUND: i32 = 127;
+
+/// Blocks until no keeper in this garden lives, and so no process of any step.
+pub fn wait_for_keepers(root: &Path) -> io::Result<()> {
+    match File::open(lock_path(root)) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        file => file?.lock(),
+    }
+}
+
+fn lock_path(root: &Path) -> PathBuf {
+    root.join(folder::PRIVATE).join("keepers.lock")
+}
+
+/// An exit status as a shell reports it.
+fn status_number(code: Option<i32>, signal: Option<i32>) -> i32 {
+    code.or(signal.map(|signal| 128 + signal)).unwrap_or(1)
+}

@@ -1,0 +1,74 @@
+//! The keeper's part in shell steps. It is sent a shell's name and a script, and answers with a
+//! status. The next shell is started ahead of need, and waits on a pipe until its script is there.
+
+use std::fs::File;
+use std::io::{self, PipeWriter, Read, Write};
+use std::os::unix::fs::FileExt;
+use std::process::Command;
+
+use super::keeper::{KILLED, Watch, end_descendants, reap, spawn};
+use super::{frame, linux};
+
+/// What a shell calls the script in its messages.
+pub const SCRIPT_PATH: &str = "/dev/fd/3";
+/// Goes before the script, so that commands see neither the pipe nor the script's file.
+const PROLOGUE: &str = "exec </dev/null 3<&-;";
+
+struct Shell {
+    name: String,
+    pid: u32,
+    gate: PipeWriter,
+}
+
+impl Shell {
+    fn start(name: &str, script: &File) -> io::Result<Self> {
+        // An earlier step may have left the pipes that all steps share in another mode.
+        rustix::io::ioctl_fionbio(io::stdout(), false)?;
+        rustix::io::ioctl_fionbio(io::stderr(), false)?;
+        let (waiting, gate) = io::pipe()?;
+        let launch = format!("read -r __garden_n;. {SCRIPT_PATH}");
+        let mut command = Command::new(name);
+        match name {
+            // Scripts compare `$0` with `BASH_SOURCE` to learn whether they are the main program.
+            "bash" => command.args(["-o", "pipefail", "-ec", &launch, SCRIPT_PATH]),
+            _ => command.args(["-ec", &launch]),
+        };
+        linux::pass_file(command.stdin(waiting), script.try_clone()?, 3);
+        Ok(Self { name: name.to_owned(), pid: spawn(command)?, gate })
+    }
+}
+
+pub fn serve(watch: &Watch) -> io::Result<i32> {
+    let file = linux::anonymous_file()?;
+    let mut control = &watch.control;
+    let mut spare: Option<Shell> = None;
+    control.write_all(&frame::encode(["ready"]))?;
+    while watch.until_request()? {
+        let [name, script] = receive(control)?;
+        let mut shell = match spare.filter(|shell| shell.name == name && reap(shell.pid).is_none())
+        {
+            Some(shell) => shell,
+            None => {
+                end_descendants();
+                Shell::start(&name, &file)?
+            }
+        };
+        file.write_all_at([PROLOGUE, &script].concat().as_bytes(), 0)?;
+        shell.gate.write_all(b"\n")?;
+        let Some(status) = watch.until_exit(shell.pid)? else { break };
+        end_descendants();
+        control.write_all(&frame::encode(["done", &status.to_string(), "ready"]))?;
+        file.set_len(0)?;
+        // If this fails, the next step tries again and reports why.
+        spare = Shell::start(&name, &file).ok();
+    }
+    Ok(KILLED)
+}
+
+fn receive(mut control: &File) -> io::Result<[String; 2]> {
+    let mut header = [0; frame::HEADER_BYTES];
+    control.read_exact(&mut header)?;
+    let mut body = vec![0; u64::from_le_bytes(header) as usize];
+    control.read_exact(&mut body)?;
+    frame::decode(&body)?.try_into().map_err(|_| io::ErrorKind::InvalidData.into())
+}
