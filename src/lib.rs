@@ -4,6 +4,7 @@
 
 pub mod animate;
 pub mod client;
+pub mod console;
 pub mod language;
 pub mod model;
 pub mod process;

@@ -127,6 +127,25 @@ pub struct AskView {
     pub at: Timestamp,
 }
 
+impl AskView {
+    pub fn urgency(&self) -> Urgency {
+        match self.kind {
+            AskViewKind::Notice if self.failure => Urgency::Failure,
+            AskViewKind::Notice if self.suggests.is_none() => Urgency::News,
+            _ => Urgency::Waiting,
+        }
+    }
+}
+
+/// The most pressing first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Urgency {
+    /// Work goes on once a person answers, or sends the suggested chirp.
+    Waiting,
+    Failure,
+    News,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum AskViewKind {

@@ -1,0 +1,94 @@
+//! Where each pane is.
+
+use ratatui::layout::{Constraint, Layout, Margin, Rect, Size};
+
+use super::panes;
+use super::state::{Pane, State};
+use crate::protocol::AskViewKind;
+
+pub const SMALLEST: Size = Size { width: 80, height: 24 };
+/// From this width the timeline can share its lines with the entities.
+const WIDE: u16 = 124;
+
+/// A pane that is not on screen has an empty area.
+#[derive(Default)]
+pub struct Areas {
+    pub header: Rect,
+    pub body: Rect,
+    pub warning: Rect,
+    pub footer: Rect,
+    panes: [Rect; 5],
+}
+
+impl Areas {
+    pub fn of(&self, pane: Pane) -> Rect {
+        self.panes[pane as usize]
+    }
+}
+
+pub fn fits(size: Size) -> bool {
+    size.width >= SMALLEST.width && size.height >= SMALLEST.height
+}
+
+/// What is left of a pane within its border and padding.
+pub fn inside(area: Rect) -> Rect {
+    area.inner(Margin::new(2, 1))
+}
+
+/// How many rows of a pane scroll.
+pub fn rows(state: &State, pane: Pane) -> usize {
+    let area = inside(areas(state).of(pane));
+    usize::from(match pane {
+        Pane::Timeline => area.height.saturating_sub(1),
+        Pane::Inbox => panes::inbox::parts(state, area).question.height,
+        _ => area.height,
+    })
+}
+
+pub fn areas(state: &State) -> Areas {
+    use Constraint::{Fill, Length};
+    let warned = state.status.as_ref().is_some_and(|status| !status.warnings.is_empty());
+    let [header, body, warning, footer] = Rect::from(state.size).layout(&Layout::vertical([
+        Length(1),
+        Fill(1),
+        Length(warned.into()),
+        Length(1),
+    ]));
+    let mut areas = Areas { header, body, warning, footer, ..Areas::default() };
+    if state.zoomed {
+        areas.panes[state.focus as usize] = body;
+        return areas;
+    }
+
+    let beside = |area: Rect, width| area.layout(&Layout::horizontal([Length(width), Fill(1)]));
+    let above = |area: Rect, height| area.layout(&Layout::vertical([Fill(1), Length(height)]));
+    let answering = state.focus == Pane::Inbox;
+    let deciding =
+        answering && state.inbox.current().is_some_and(|ask| ask.kind == AskViewKind::Decision);
+    let (timeline, side, lower) = if body.width >= WIDE {
+        let [side, main] = beside(body, (body.width / 4).clamp(42, 56));
+        let [timeline, lower] = above(main, body.height * 9 / 20 + 1);
+        (timeline, side, lower)
+    } else {
+        let [timeline, lower] = above(body, body.height * 9 / 20 + 1);
+        if deciding {
+            let needed = panes::inbox::height(state, body.width);
+            let [timeline, inbox] = above(body, needed.min(body.height - 5).max(lower.height));
+            areas.panes[Pane::Timeline as usize] = timeline;
+            areas.panes[Pane::Inbox as usize] = inbox;
+            return areas;
+        }
+        let [side, lower] = beside(lower, (body.width * 2 / 5).clamp(35, 44));
+        (timeline, side, lower)
+    };
+
+    let listed = u16::try_from(state.tree.nodes.len() + 2).unwrap_or(u16::MAX);
+    let hopper = side.height.saturating_sub(listed.max(5)).max(side.height / 3).max(4);
+    let [entities, hopper] = above(side, hopper);
+    let most = if answering { lower.height } else { (lower.height / 2).max(6) };
+    let needed = panes::inbox::height(state, lower.width).min(most);
+    let [inspector, inbox] =
+        above(lower, if needed + 3 > lower.height { lower.height } else { needed });
+    areas.panes = [timeline, entities, hopper, inspector, inbox];
+    areas
+}

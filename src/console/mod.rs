@@ -1,0 +1,35 @@
+//! The terminal console.
+//!
+//! There is one `State`. Each `Message` goes through `update`, which may give `Command`s, and
+//! `view` draws the state without changing it. Only `session` does input and output.
+
+mod actions;
+mod errand;
+mod layout;
+mod message;
+mod pages;
+mod panes;
+mod pull;
+mod session;
+mod state;
+mod terminal;
+mod text;
+pub mod theme;
+pub mod timeline;
+mod update;
+mod view;
+
+pub use session::run;
+
+pub struct Options {
+    /// The runtime belongs to another process, so quitting leaves it running and asks nothing.
+    pub attached: bool,
+    pub theme: Option<String>,
+    /// A line to show until the first key.
+    pub greeting: Option<String>,
+}
+
+/// Finds a mistake in the theme before any work has started.
+pub fn check_theme(name: Option<&str>) -> anyhow::Result<()> {
+    theme::Theme::chosen(name).map(drop)
+}

@@ -1,0 +1,64 @@
+//! The top line: the garden, how it stands, and whether it needs the user.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Margin, Rect};
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+use ratatui::widgets::Widget;
+
+use super::frame::spaced;
+use crate::console::state::State;
+use crate::console::text::{fit, words};
+use crate::protocol::{StatusView, Urgency};
+
+pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
+    let Some(status) = &state.status else { return };
+    let (theme, area) = (&state.theme, area.inner(Margin::new(1, 0)));
+    let name = status.root.file_name().unwrap_or_default().to_string_lossy();
+    let mode = match (status.paused, status.active.len() + status.queued) {
+        (true, _) => Span::styled(" ‖ paused ", theme.attention.reversed().bold()),
+        (false, 0) => Span::styled("○ at rest", theme.muted),
+        (false, _) => Span::styled("► running", theme.running.bold()),
+    };
+    let next = status.next.as_ref().filter(|_| status.paused).map(|next| {
+        let step = format!("{} {}", next.entity.leaf(), next.call.method);
+        Line::from(vec![Span::styled("next: ", theme.attention), step.into()])
+    });
+    let left = spaced([
+        fit(Span::styled(name, Style::new().bold()), usize::from(area.width / 4)),
+        mode.into(),
+        next.unwrap_or_default(),
+        Span::styled(counts(state, status), theme.muted).into(),
+    ]);
+    let right = needs(state, status);
+    fit(left, usize::from(area.width).saturating_sub(right.width() + 1)).render(area, buffer);
+    right.right_aligned().render(area, buffer);
+}
+
+fn counts(state: &State, status: &StatusView) -> String {
+    let counts = [
+        (status.active.len(), format!("{} active", status.active.len())),
+        (status.queued, format!("{} queued", status.queued)),
+        (status.timers, words::count(status.timers, "timer")),
+        (state.steps.saturating_sub(1), format!("{} to go", words::count(state.steps, "step"))),
+        (state.attached.into(), "attached".into()),
+    ];
+    let shown: Vec<_> =
+        counts.into_iter().filter(|(count, _)| *count > 0).map(|(_, text)| text).collect();
+    shown.join(" · ")
+}
+
+fn needs(state: &State, status: &StatusView) -> Line<'static> {
+    let theme = &state.theme;
+    let pressing = state.inbox.asks.iter().filter(|ask| ask.urgency() != Urgency::News).count();
+    let pressing = pressing.max(status.decisions);
+    match (pressing, status.notices) {
+        (0, 0) => Span::default(),
+        (0, notices) => Span::styled(format!("◆ {}", words::count(notices, "notice")), theme.muted),
+        (1, _) => Span::styled(" ● 1 needs you ", theme.attention.reversed().bold()),
+        (many, _) => {
+            Span::styled(format!(" ● {many} need you "), theme.attention.reversed().bold())
+        }
+    }
+    .into()
+}

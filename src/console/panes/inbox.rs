@@ -1,0 +1,142 @@
+//! "Needs you": one decision or notice, and the ways to deal with it.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+use ratatui::widgets::Widget;
+
+use super::frame::{Frame, hint, spaced, write};
+use crate::console::actions::{Action, Motion, Way, key_for};
+use crate::console::layout::inside;
+use crate::console::state::{Pane, State};
+use crate::console::text::{fit, hang, paragraphs};
+use crate::protocol::{AskView, AskViewKind, Urgency};
+
+const EDITOR_LINES: usize = 8;
+const REFUSAL_LINES: usize = 4;
+
+pub struct Parts {
+    pub question: Rect,
+    offers: Rect,
+    editor: Rect,
+}
+
+/// The height at which all of it shows, borders included.
+pub fn height(state: &State, width: u16) -> u16 {
+    let Some(ask) = state.inbox.current() else { return 0 };
+    let width = inside(Rect::new(0, 0, width, 3)).width;
+    let lines = state.inbox.page.lines.len()
+        + offers(state, ask, width).len()
+        + editor_lines(state, ask, width);
+    u16::try_from(lines + 2).unwrap_or(u16::MAX)
+}
+
+pub fn parts(state: &State, within: Rect) -> Parts {
+    let needs =
+        |ask| [offers(state, ask, within.width).len(), editor_lines(state, ask, within.width)];
+    let [offers, editor] = state.inbox.current().map(needs).unwrap_or_default();
+    let height = usize::from(within.height);
+    let editor = editor.min(height / 2);
+    let offers = offers.min((height - editor).saturating_sub(1));
+    let question = state.inbox.page.lines.len().min(height - editor - offers);
+    let heights = [question, offers, height - question - offers]
+        .map(|lines| Constraint::Length(lines as u16));
+    let [question, offers, editor] = within.layout(&Layout::vertical(heights));
+    Parts { question, offers, editor }
+}
+
+fn editor_lines(state: &State, ask: &AskView, width: u16) -> usize {
+    if state.focus != Pane::Inbox || ask.kind == AskViewKind::Notice {
+        return 0;
+    }
+    let lines = state.inbox.draft().into_iter().flat_map(|draft| draft.lines()).take(EDITOR_LINES);
+    let rows = lines.map(|line| Span::from(line).width() / usize::from(width.max(9) - 8) + 1);
+    rows.sum::<usize>().clamp(2, EDITOR_LINES)
+}
+
+/// What can be done, and why the last try was refused.
+fn offers(state: &State, ask: &AskView, width: u16) -> Vec<Line<'static>> {
+    let (theme, width) = (&state.theme, usize::from(width));
+    let focused = state.focus == Pane::Inbox;
+    let attend = key_for(Action::Attend);
+    let perform = |what: String| {
+        let key = key_for(Action::Perform);
+        let keys = if focused { format!("{key} ") } else { format!("{attend} {key} ") };
+        hang(Span::styled(keys, theme.key).into(), Span::styled(what, Style::new().bold()), width)
+    };
+    let mut lines = match (&ask.suggests, ask.kind) {
+        (_, AskViewKind::Decision) if focused => choices(state, ask, width),
+        (_, AskViewKind::Decision) => {
+            let word =
+                if state.inbox.draft_is_empty() { "answer" } else { "go on with your draft" };
+            let choices = Span::from(ask.choices.join(" / ")).into();
+            vec![fit(spaced([hint(attend, word, theme), choices]), width)]
+        }
+        (Some(chirp), _) => perform(format!("{} do {}", chirp.entity, chirp.call.clipped())),
+        _ if ask.failure => perform("retry from the failed step".into()),
+        _ => Vec::new(),
+    };
+    let refusal = state.inbox.refusal.iter().filter(|_| focused);
+    let refusal = refusal.flat_map(|why| paragraphs(&format!("✗ {why}"), theme.failed, width));
+    lines.splice(..0, refusal.take(REFUSAL_LINES));
+    lines
+}
+
+fn choices(state: &State, ask: &AskView, width: usize) -> Vec<Line<'static>> {
+    let mut lines = vec![Line::default()];
+    for (number, choice) in (1..).zip(&ask.choices) {
+        let key = if number <= 9 { format!(" {number} ") } else { " · ".into() };
+        let choice =
+            vec![Span::styled(key, state.theme.key.reversed()), format!(" {choice}  ").into()];
+        let choice = fit(choice, width);
+        match lines.last_mut() {
+            Some(line) if line.width() + choice.width() <= width => line.extend(choice),
+            _ => lines.push(choice),
+        }
+    }
+    lines
+}
+
+pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
+    let Some(ask) = state.inbox.current() else { return };
+    let (theme, inbox) = (&state.theme, &state.inbox);
+    let focused = state.focus == Pane::Inbox;
+    let parts = parts(state, inside(area));
+    write(&offers(state, ask, parts.offers.width), parts.offers, buffer);
+    if focused && ask.kind == AskViewKind::Decision {
+        editor(state, ask, parts.editor, buffer);
+    }
+
+    let mut frame = Frame::pane(state, Pane::Inbox, area, buffer);
+    frame.page(&inbox.page, parts.question);
+    let about = match ask.kind {
+        AskViewKind::Decision => format!("{} {}", ask.entity, ask.subject),
+        AskViewKind::Notice => ask.entity.to_string(),
+    };
+    frame.title(if ask.urgency() == Urgency::News { "Notice" } else { "Needs you" }, &about);
+    let open = state.status.as_ref().map_or(0, |status| status.decisions + status.notices);
+    let place = (inbox.asks.len() > 1)
+        .then(|| format!("{} of {}", inbox.position(), open.max(inbox.asks.len())));
+    let more = focused && inbox.page.lines.len() > parts.question.height.into();
+    let more = more.then(|| hint(key_for(Action::Move(Motion::Page(Way::Next))), "read on", theme));
+    frame.bottom(
+        more.unwrap_or_default(),
+        Span::styled(place.unwrap_or_default(), theme.muted).into(),
+    );
+}
+
+fn editor(state: &State, ask: &AskView, area: Rect, buffer: &mut Buffer) {
+    let [prompt, text] =
+        area.layout(&Layout::horizontal([Constraint::Length(2), Constraint::Fill(1)]));
+    Span::styled("›", state.theme.key).render(prompt, buffer);
+    if let Some(draft) = state.inbox.draft().filter(|draft| !draft.is_empty()) {
+        return draft.render(text, buffer);
+    }
+    let advice = match ask.choices.is_empty() {
+        true => "Type your answer",
+        false => "Or type a choice, with a note on the lines below it",
+    };
+    let cursor = Span::styled(" ", Style::new().reversed());
+    Line::from(vec![cursor, Span::styled(advice, state.theme.muted)]).render(text, buffer);
+}

@@ -1,0 +1,92 @@
+//! The timeline in its pane, with a gutter of times and runs where there is room.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+use ratatui::widgets::Widget;
+
+use super::frame::{Frame, hint, middle, spaced, write};
+use crate::console::actions::{Action, Motion, Way, key_for};
+use crate::console::layout::inside;
+use crate::console::state::{Pane, State};
+use crate::console::text::words;
+use crate::console::timeline::{Drawing, Key, Row, legend};
+
+const GUTTER: u16 = "12:00:00 0123  ".len() as u16;
+const GUTTER_FROM: u16 = 100;
+
+pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
+    let (theme, history, within) = (&state.theme, &state.history, inside(area));
+    let below_headings =
+        Rect { y: within.y + 1, height: within.height.saturating_sub(1), ..within };
+    let height = usize::from(below_headings.height);
+    let first = history.top(height);
+    let rows: Vec<_> = history.rows().skip(first).take(height).collect();
+    if rows.is_empty() {
+        welcome(state, within, buffer);
+    } else {
+        let width = if within.width >= GUTTER_FROM { GUTTER } else { 0 };
+        let [gutter, lanes] =
+            within.layout(&Layout::horizontal([Constraint::Length(width), Constraint::Fill(1)]));
+        write(&times(state, &rows), gutter.intersection(below_headings), buffer);
+        Drawing { chart: &history.chart, rows: &rows, first, theme, now: state.now }
+            .render(lanes, buffer);
+    }
+
+    let mut frame = Frame::pane(state, Pane::Timeline, area, buffer);
+    let (about, other) = match history.run {
+        Some(run) => (format!(" · run {}", run.short()), "all runs"),
+        None => (" · all runs".into(), "one run"),
+    };
+    let title = vec![frame.name("Timeline"), Span::styled(about, theme.muted)].into();
+    if rows.is_empty() {
+        return frame.top(title, Line::default());
+    }
+    frame.top(title, hint(key_for(Action::OneRun), other, theme));
+    frame.thumb(below_headings, first, history.len());
+    let keys = match history.selected() {
+        Some(_) => hint(key_for(Action::Back), "follow the newest", theme),
+        None if state.focus == Pane::Timeline => {
+            hint(key_for(Action::Move(Motion::Line(Way::Previous))), "select a row", theme)
+        }
+        None => Line::default(),
+    };
+    frame.bottom(legend(theme), keys);
+    if let Some(index) = history.selected() {
+        frame.select(below_headings.y + (index - first) as u16, state.focus == Pane::Timeline);
+    }
+}
+
+/// A row's time and run, where they differ from the row above.
+fn times(state: &State, rows: &[&Row]) -> Vec<Line<'static>> {
+    let mut above = [String::new(), String::new()];
+    let line = |row: &&Row| {
+        let past = matches!(row.key, Key::Past(..));
+        let clock = if past { words::clock(row.at, &state.zone.0) } else { "now".into() };
+        let here = [clock, row.run.short()];
+        let [clock, run] =
+            [0, 1].map(|part| if here[part] == above[part] { "" } else { &here[part] });
+        let line = Line::styled(format!("{clock:>8} {run:.4}"), state.theme.muted);
+        above = here;
+        line
+    };
+    rows.iter().map(line).collect()
+}
+
+fn welcome(state: &State, area: Rect, buffer: &mut Buffer) {
+    if state.status.is_none() || state.history.run.is_some() {
+        return;
+    }
+    let theme = &state.theme;
+    let next = match state.tree.entities.is_empty() {
+        true => hint("garden new NAME", "makes an entity, which appears here at once", theme),
+        false => spaced([
+            hint(key_for(Action::Chirp), "sends an entity its first message", theme),
+            hint(key_for(Action::Help), "lists the keys", theme),
+        ]),
+    };
+    let lines =
+        [Line::styled("Nothing has happened yet.", Style::new().bold()), Line::default(), next];
+    write(&lines.map(Line::centered), middle(area, area.width, 3), buffer);
+}

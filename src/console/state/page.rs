@@ -1,0 +1,55 @@
+//! Lines that have been wrapped for a pane, and how far they are scrolled.
+
+use ratatui::text::Line;
+
+use crate::console::actions::Motion;
+
+#[derive(Default)]
+pub struct Page {
+    pub lines: Vec<Line<'static>>,
+    /// The width that the lines were made for. `None` when they must be made again.
+    pub width: Option<u16>,
+    /// Where it stands until the user scrolls.
+    pub home: Scroll,
+    pub scrolled: Option<Scroll>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scroll {
+    FromTop(usize),
+    /// Stays in place when earlier lines are added.
+    FromEnd(usize),
+}
+
+impl Default for Scroll {
+    fn default() -> Self {
+        Self::FromTop(0)
+    }
+}
+
+impl Page {
+    pub fn top(&self, height: usize) -> usize {
+        let last = self.lines.len().saturating_sub(height);
+        match self.scrolled.unwrap_or(self.home) {
+            Scroll::FromTop(lines) => lines.min(last),
+            Scroll::FromEnd(lines) => last.saturating_sub(lines),
+        }
+    }
+
+    pub fn scroll(&mut self, motion: Motion, height: usize) {
+        let last = self.lines.len().saturating_sub(height);
+        let top = motion.from(self.top(height), last, height);
+        let scroll = match self.home {
+            Scroll::FromEnd(_) if top == last || motion != Motion::Top => {
+                Scroll::FromEnd(last - top)
+            }
+            _ => Scroll::FromTop(top),
+        };
+        self.scrolled = Some(scroll).filter(|scroll| *scroll != self.home);
+    }
+
+    /// For new content.
+    pub fn reset(&mut self) {
+        (self.width, self.scrolled) = (None, None);
+    }
+}

@@ -1,0 +1,197 @@
+//! Markdown as wrapped, styled lines.
+
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+
+use super::code::Highlighter;
+use super::wrap;
+use crate::console::theme::Theme;
+
+/// Quotes and lists that nest deeper than this are indented no further.
+const MARGINS: usize = 8;
+
+pub fn render(text: &str, theme: &Theme, width: usize) -> Vec<Line<'static>> {
+    let mut page = Renderer { theme, width, written: Written::default() };
+    let options = Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TABLES;
+    Parser::new_ext(text, options).for_each(|event| page.take(event));
+    page.end_line();
+    page.written.lines
+}
+
+struct Renderer<'a> {
+    theme: &'a Theme,
+    width: usize,
+    written: Written,
+}
+
+#[derive(Default)]
+struct Written {
+    lines: Vec<Line<'static>>,
+    line: Line<'static>,
+    styles: Vec<Style>,
+    margins: Vec<Margin>,
+    /// The next number of each open list, if it is numbered.
+    lists: Vec<Option<u64>>,
+    links: Vec<String>,
+    code: Option<Highlighter>,
+    gap: bool,
+}
+
+struct Margin {
+    next: Span<'static>,
+    later: Span<'static>,
+}
+
+impl Renderer<'_> {
+    fn take(&mut self, event: Event) {
+        let theme = self.theme;
+        match event {
+            Event::Start(tag) => self.open(tag),
+            Event::End(tag) => self.close(tag),
+            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => self.text(&text),
+            Event::Code(text) => self.push(&text, theme.string),
+            Event::SoftBreak => self.push(" ", Style::new()),
+            Event::HardBreak => self.end_line(),
+            Event::Rule => {
+                self.push(&"─".repeat(self.width.min(40)), theme.faint);
+                self.end_block();
+            }
+            _ => {}
+        }
+    }
+
+    fn open(&mut self, tag: Tag) {
+        let theme = self.theme;
+        let mut style = Style::new();
+        match tag {
+            Tag::Heading { .. } => style = theme.accent.bold(),
+            Tag::Strong | Tag::TableHead => style = style.bold(),
+            Tag::Emphasis => style = style.italic(),
+            Tag::Strikethrough => style = style.crossed_out(),
+            Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. } => {
+                self.written.links.push(dest_url.into_string());
+                style = style.underlined();
+            }
+            Tag::BlockQuote(_) => self.indent(Span::styled("▎ ", theme.muted), true),
+            Tag::CodeBlock(kind) => {
+                self.indent(Span::styled("│ ", theme.faint), true);
+                self.written.code = Some(Highlighter::new(match &kind {
+                    CodeBlockKind::Fenced(language) => language,
+                    CodeBlockKind::Indented => "",
+                }));
+            }
+            Tag::List(first) => self.written.lists.push(first),
+            Tag::Item => {
+                let number = self.written.lists.last_mut().and_then(Option::as_mut);
+                let bullet = number.map(|next| format!("{}. ", std::mem::replace(next, *next + 1)));
+                self.indent(Span::styled(bullet.unwrap_or("• ".into()), theme.accent), false);
+            }
+            Tag::TableCell if !self.written.line.spans.is_empty() => self.push(" │ ", theme.faint),
+            _ => {}
+        }
+        self.written.styles.push(self.style().patch(style));
+    }
+
+    fn close(&mut self, tag: TagEnd) {
+        self.written.styles.pop();
+        match tag {
+            TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::HtmlBlock | TagEnd::Table => {
+                self.end_block();
+            }
+            TagEnd::TableHead | TagEnd::TableRow => self.end_line(),
+            TagEnd::Item => {
+                self.end_line();
+                self.written.margins.pop();
+            }
+            TagEnd::BlockQuote(_) | TagEnd::CodeBlock => {
+                self.end_block();
+                self.written.margins.pop();
+                self.written.code = None;
+            }
+            TagEnd::List(_) => {
+                self.written.lists.pop();
+                self.written.gap |= self.written.lists.is_empty();
+            }
+            TagEnd::Link | TagEnd::Image => {
+                let address = self.written.links.pop().unwrap_or_default();
+                if self.written.line.spans.last().is_none_or(|span| span.content != address) {
+                    self.push(&format!(" ({address})"), self.theme.muted);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn style(&self) -> Style {
+        self.written.styles.last().copied().unwrap_or_default()
+    }
+
+    fn text(&mut self, text: &str) {
+        for piece in text.split_inclusive('\n') {
+            let line = piece.trim_end_matches(['\r', '\n']);
+            match &mut self.written.code {
+                Some(code) => self.written.line.extend(code.line(line, self.theme)),
+                None => self.push(line, Style::new()),
+            }
+            if piece.ends_with('\n') {
+                self.write_line();
+            }
+        }
+    }
+
+    fn push(&mut self, text: &str, style: Style) {
+        let span = Span::styled(text.to_owned(), self.style().patch(style));
+        self.written.line.push_span(span);
+    }
+
+    fn indent(&mut self, next: Span<'static>, repeats: bool) {
+        self.end_line();
+        let later = if repeats { next.clone() } else { " ".repeat(next.width()).into() };
+        self.written.margins.push(Margin { next, later });
+    }
+
+    fn end_block(&mut self) {
+        self.end_line();
+        self.written.gap = true;
+    }
+
+    fn end_line(&mut self) {
+        if !self.written.line.spans.is_empty() {
+            self.write_line();
+        }
+    }
+
+    fn write_line(&mut self) {
+        let Written { lines, line, margins, gap, .. } = &mut self.written;
+        if std::mem::take(gap) {
+            lines.push(Line::default());
+        }
+        let used: usize = margins.iter().take(MARGINS).map(|margin| margin.next.width()).sum();
+        for line in wrap(std::mem::take(line), self.width.saturating_sub(used).max(8)) {
+            let lead =
+                |margin: &mut Margin| std::mem::replace(&mut margin.next, margin.later.clone());
+            lines.push(margins.iter_mut().take(MARGINS).map(lead).chain(line).collect());
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn blocks_are_laid_out_and_code_is_highlighted() {
+        let theme = Theme::load("dark", None).unwrap();
+        let text = "# Plan\r\n\r\nSee [it](a.md) <x>\n\n1. one two three four five\n   - in\n\n\
+                    > said\n\n```python\nimport os\n\nx = 1\n```\n\n|a|b|\n|-|-|\n|1|2|";
+        let lines = render(text, &theme, 20);
+        let plain: Vec<_> = lines.iter().map(Line::to_string).collect();
+        assert_eq!(
+            plain.join("\n"),
+            "Plan\n\nSee it (a.md) <x>\n\n1. one two three\n   four five\n   • in\n\n▎ said\n\n\
+             │ import os\n│ \n│ x = 1\n\na │ b\n1 │ 2"
+        );
+        assert!(lines[10].spans.contains(&Span::styled("import", theme.keyword)));
+    }
+}

@@ -1,0 +1,9 @@
+//! Turning text that anyone may have written into lines that are safe to draw.
+
+pub mod ansi;
+pub mod code;
+mod fit;
+pub mod markdown;
+pub mod words;
+
+pub use fit::{clean, fit, hang, is_unsafe, paragraphs, wrap};

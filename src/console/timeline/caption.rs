@@ -1,0 +1,139 @@
+//! What a row says.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+
+use super::{Kind, Row};
+use crate::console::text::words;
+use crate::console::theme::Theme;
+use crate::model::{Activation, HopKind, Outcome, RunEnd};
+
+pub struct Caption {
+    /// Stands on the lane when the row is a mark.
+    pub glyph: &'static str,
+    pub style: Style,
+    pub label: Line<'static>,
+    /// Shown as far as there is room.
+    pub note: Span<'static>,
+}
+
+impl Caption {
+    fn new(glyph: &'static str, style: Style, label: impl Into<String>) -> Self {
+        let label = Span::styled(label.into(), style).into();
+        Self { glyph, style, label, note: Span::default() }
+    }
+
+    fn and(mut self, text: Option<String>, style: Style) -> Self {
+        self.label.extend(text.map(|text| Span::styled(format!(" {text}"), style)));
+        self
+    }
+
+    fn noting(self, note: impl Into<String>, style: Style) -> Self {
+        Self { note: Span::styled(note.into(), style), ..self }
+    }
+
+    pub fn of(row: &Row, theme: &Theme, now: Timestamp) -> Self {
+        let more = if row.partial { "+" } else { "" };
+        let times = (row.times > 1).then(|| format!("×{}{more}", row.times));
+        let named = |glyph, style, method: &str| {
+            let label = Span::styled(method.to_owned(), Style::new().bold()).into();
+            Self { label, ..Self::new(glyph, style, "") }.and(times.clone(), theme.accent)
+        };
+        let alone = |text: String| if row.times == 1 { text } else { String::new() };
+        let attempt = |attempt: u32| (attempt > 1).then(|| format!("try {attempt}"));
+        match &row.kind {
+            Kind::Step { activation, took } => {
+                let trouble = outcome(activation);
+                let (glyph, style) =
+                    if trouble.is_some() { ("✗", theme.failed) } else { ("┃", theme.ok) };
+                named(glyph, style, &activation.call.method)
+                    .and(trouble, theme.failed)
+                    .and(attempt(activation.attempt), theme.attention)
+                    .and((row.times == 1).then(|| words::duration(*took)), theme.ok)
+                    .noting(alone(words::args(&activation.call)), theme.muted)
+            }
+            Kind::Running(active) => named(words::spinner(now), theme.running, &active.call.method)
+                .and(attempt(active.attempt), theme.attention)
+                .and(Some(words::duration(words::between(active.started, now))), theme.running)
+                .noting(alone(words::args(&active.call)), theme.muted),
+            Kind::Next(call) => Self::new("▷", theme.attention, "next:")
+                .and(Some(call.method.clone()), Style::new().bold())
+                .noting(words::args(call), theme.muted),
+            Kind::Deciding(method) => Self::new("●", theme.attention, "needs you")
+                .and(times, theme.accent)
+                .noting(method, theme.muted),
+            Kind::Notice(text) => Self::new("◆", theme.attention, "notice")
+                .and(times, theme.accent)
+                .noting(alone(text.clone()), Style::new()),
+            Kind::Hop(hop @ HopKind::Return { of: 2.., .. }) => Self::hop(hop, theme),
+            Kind::Hop(hop) => Self::hop(hop, theme).and(times, theme.accent),
+            Kind::End(end) => {
+                let says = |glyph, style, word| {
+                    Self::new(glyph, style, format!("run {} {word}", row.run.short()))
+                };
+                match end {
+                    RunEnd::Done(_) => says("✓", theme.ok, "done"),
+                    RunEnd::Cancelled => says("■", theme.muted, "cancelled"),
+                    RunEnd::Failed(failure) => says("✗", theme.failed, "failed")
+                        .noting(format!("in {} {}", failure.entity, failure.method), theme.muted),
+                }
+            }
+        }
+    }
+
+    fn hop(hop: &HopKind, theme: &Theme) -> Self {
+        let delay = |after: &Option<Duration>| {
+            after.map(|after| format!("after {}", humantime::format_duration(after)))
+        };
+        let go = |glyph, method: &str| Self::new(glyph, theme.accent, format!("Do {method}"));
+        match hop {
+            HopKind::Chirp { call, trigger: None } => {
+                go("►", &call.method).noting(words::args(call), theme.muted)
+            }
+            HopKind::Chirp { call, trigger: Some(trigger) } => {
+                Self::new("►", theme.accent, trigger).noting(words::args(call), theme.muted)
+            }
+            HopKind::Do { method, after } => go("↳", method).and(delay(after), theme.attention),
+            HopKind::Send { method } => Self::new("↳", theme.accent, format!("send {method}")),
+            HopKind::Have { method, calls, rides, after } => {
+                let rides = rides.as_ref().map(|rides| format!("{rides} rides along"));
+                Self::new("↻", theme.accent, format!("Have {method}"))
+                    .and((*calls != 1).then(|| format!("×{calls}")), theme.accent.bold())
+                    .and(delay(after), theme.attention)
+                    .noting(rides.unwrap_or_default(), theme.waiting)
+            }
+            HopKind::Return { status, returned, of, resumes } => {
+                let resumes = resumes.as_ref().map(|resumes| format!("resumes {resumes}"));
+                match status {
+                    0 => Self::new("↩", theme.waiting, "return"),
+                    _ => Self::new("↩", theme.failed, format!("status {status}")),
+                }
+                .and((*of > 1).then(|| format!("{returned}/{of}")), theme.waiting.bold())
+                .noting(resumes.unwrap_or_default(), theme.waiting)
+            }
+            HopKind::Asked { method } => {
+                Self::new("?", theme.attention, "asked").noting(method, theme.muted)
+            }
+            HopKind::Answered => Self::new("✓", theme.ok, "answered"),
+            HopKind::Notice => Self::new("◆", theme.attention, "notice"),
+            HopKind::Retry { method, attempt, after } => {
+                Self::new("↻", theme.attention, format!("retry {method}"))
+                    .and(delay(after), theme.attention)
+                    .noting(format!("try {attempt}"), theme.muted)
+            }
+        }
+    }
+}
+
+/// What went wrong with an activation, if anything did.
+pub fn outcome(activation: &Activation) -> Option<String> {
+    match activation.outcome {
+        Outcome::Ok => None,
+        Outcome::Failed => Some(format!("failed ({})", activation.status)),
+        Outcome::Timeout => Some("timed out".into()),
+        other => Some(other.to_string()),
+    }
+}

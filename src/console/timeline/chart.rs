@@ -1,0 +1,216 @@
+//! Lays out history in rows, one entry at a time.
+
+use std::collections::HashMap;
+use std::mem::{Discriminant, discriminant};
+
+use indexmap::IndexSet;
+
+use super::{Key, Kind, Row, Stretch, Wait};
+use crate::console::text::words;
+use crate::model::{Animator, EntityName, Hop, HopKind, Moment, Outcome, RunId};
+use crate::protocol::Entry;
+
+/// While a join of more calls than this is open, rows that are alike fold into one.
+const WIDE: usize = 4;
+
+#[derive(Default)]
+pub struct Chart {
+    pub rows: Vec<Row>,
+    /// In order of appearance.
+    pub lanes: IndexSet<EntityName>,
+    pub stretches: Vec<Stretch>,
+    runs: HashMap<RunId, OpenRun>,
+}
+
+#[derive(Default)]
+struct OpenRun {
+    first_row: usize,
+    /// Each open stretch, and how many calls or decisions keep it open.
+    waits: HashMap<(EntityName, Wait), (usize, usize)>,
+    fold: Option<Fold>,
+}
+
+#[derive(Default)]
+struct Fold {
+    open_joins: usize,
+    partial: bool,
+    rows: HashMap<Likeness, usize>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Likeness {
+    lanes: [Option<EntityName>; 2],
+    kind: Discriminant<Kind>,
+    hop: Option<Discriminant<HopKind>>,
+    method: String,
+    well: bool,
+}
+
+impl Likeness {
+    fn of(row: &Row) -> Self {
+        let (method, well) = match &row.kind {
+            Kind::Step { activation, .. } => {
+                (&*activation.call.method, activation.outcome == Outcome::Ok)
+            }
+            Kind::Hop(HopKind::Return { status, .. }) => ("", *status == 0),
+            Kind::Hop(
+                HopKind::Do { method, .. }
+                | HopKind::Have { method, .. }
+                | HopKind::Send { method }
+                | HopKind::Asked { method }
+                | HopKind::Retry { method, .. },
+            ) => (&**method, true),
+            _ => ("", true),
+        };
+        let hop = if let Kind::Hop(hop) = &row.kind { Some(discriminant(hop)) } else { None };
+        let lanes = [row.from.clone(), row.to.clone()];
+        Self { lanes, kind: discriminant(&row.kind), hop, method: method.into(), well }
+    }
+}
+
+impl<'a> FromIterator<&'a Entry> for Chart {
+    fn from_iter<I: IntoIterator<Item = &'a Entry>>(entries: I) -> Self {
+        let mut chart = Self::default();
+        entries.into_iter().for_each(|entry| chart.push(entry));
+        chart
+    }
+}
+
+impl Chart {
+    pub fn push(&mut self, entry: &Entry) {
+        let moment = &entry.moment;
+        let fresh = || OpenRun { first_row: self.rows.len(), ..OpenRun::default() };
+        let mut run = self.runs.remove(&moment.run).unwrap_or_else(fresh);
+        let in_wide_join = |hop: &Hop| matches!(hop.kind, HopKind::Return { of, .. } if of > WIDE);
+        if run.fold.is_none() && moment.hops.iter().any(in_wide_join) {
+            run.fold = Some(Fold { open_joins: 1, partial: true, ..Fold::default() });
+        }
+        for row in rows(entry) {
+            self.add(&mut run, row);
+        }
+        self.await_calls(&mut run, moment);
+        if moment.end.is_none() {
+            self.runs.insert(moment.run, run);
+            return;
+        }
+        for (stretch, _) in run.waits.into_values() {
+            self.stretches[stretch].rows.end = self.rows.len() - 1;
+        }
+    }
+
+    fn add(&mut self, run: &mut OpenRun, row: Row) {
+        self.lanes.extend(row.from.iter().chain(&row.to).cloned());
+        let hop = if let Kind::Hop(hop) = &row.kind { Some(hop.clone()) } else { None };
+        let entity = row.to.clone();
+        self.place(run.fold.as_mut(), row);
+        let (Some(hop), Some(entity)) = (hop, entity) else { return };
+        match hop {
+            HopKind::Asked { .. } => self.begin(run, entity, Wait::Person),
+            HopKind::Answered => self.end(run, entity, Wait::Person),
+            HopKind::Return { returned, of, resumes, .. } if returned >= of => {
+                if resumes.is_some() && !run.waits.contains_key(&(entity.clone(), Wait::Return)) {
+                    // Its Have is older than the history at hand.
+                    let rows = run.first_row..self.rows.len() - 1;
+                    self.stretches.push(Stretch {
+                        entity: entity.clone(),
+                        wait: Wait::Return,
+                        rows,
+                    });
+                }
+                self.end(run, entity, Wait::Return);
+                if of > WIDE {
+                    run.fold.take_if(|fold| {
+                        fold.open_joins -= 1;
+                        fold.open_joins == 0
+                    });
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn place(&mut self, fold: Option<&mut Fold>, mut row: Row) {
+        let Some(fold) = fold else { return self.rows.push(row) };
+        let next = self.rows.len();
+        let index = *fold.rows.entry(Likeness::of(&row)).or_insert(next);
+        let completes = fold.open_joins == 1
+            && matches!(row.kind, Kind::Hop(HopKind::Return { returned, of, .. }) if of > WIDE && returned >= of);
+        row.partial = fold.partial;
+        match self.rows.get_mut(index) {
+            // The return that completes the join must come after all that it waited for.
+            Some(like) if !completes || index + 1 == next => {
+                *like = Row { key: like.key, at: like.at, times: like.times + 1, ..row };
+            }
+            _ => self.rows.push(row),
+        }
+    }
+
+    /// The Haves of one moment share one frame, unless they are a single tail call.
+    fn await_calls(&mut self, run: &mut OpenRun, moment: &Moment) {
+        let (mut caller, mut total, mut continues) = (None, 0, false);
+        for hop in &moment.hops {
+            if let HopKind::Have { calls, rides, .. } = &hop.kind {
+                caller = hop.from.clone();
+                total += calls;
+                continues |= rides.is_some();
+            }
+        }
+        if let Some(caller) = caller.filter(|_| total > 1 || (continues && total == 1)) {
+            self.begin(run, caller, Wait::Return);
+        }
+        if total > WIDE {
+            run.fold.get_or_insert_default().open_joins += 1;
+        }
+    }
+
+    fn begin(&mut self, run: &mut OpenRun, entity: EntityName, wait: Wait) {
+        let (_, open) = run.waits.entry((entity.clone(), wait)).or_insert_with(|| {
+            self.stretches.push(Stretch { entity, wait, rows: self.rows.len()..usize::MAX });
+            (self.stretches.len() - 1, 0)
+        });
+        *open += 1;
+    }
+
+    fn end(&mut self, run: &mut OpenRun, entity: EntityName, wait: Wait) {
+        let key = (entity, wait);
+        let Some((stretch, open)) = run.waits.get_mut(&key) else { return };
+        *open -= 1;
+        if *open == 0 {
+            self.stretches[*stretch].rows.end = self.rows.len() - 1;
+            run.waits.remove(&key);
+        }
+    }
+}
+
+/// An entry's rows before any folding. `receive` and the notice that it files are one row.
+fn rows(Entry { seq, moment }: &Entry) -> Vec<Row> {
+    let activation = moment.activation.as_ref();
+    let receive = activation.filter(|activation| {
+        activation.animator == Animator::Builtin
+            && activation.outcome == Outcome::Ok
+            && moment.hops.iter().any(|hop| hop.kind == HopKind::Notice)
+    });
+    let step = activation.filter(|_| receive.is_none()).map(|activation| {
+        let (lane, took) =
+            (Some(&activation.entity), words::between(activation.started, moment.at));
+        (lane, lane, Kind::Step { activation: activation.clone(), took })
+    });
+    let hops = moment.hops.iter().map(|Hop { from, to, kind }| match kind {
+        HopKind::Notice => {
+            let text = receive.and_then(|receive| receive.call.args.get("text"));
+            let text = text.map(|text| words::without_command(&text.relative()));
+            (Some(to), Some(to), Kind::Notice(text.unwrap_or_default()))
+        }
+        HopKind::Asked { .. } | HopKind::Answered | HopKind::Retry { .. } => {
+            (Some(to), Some(to), Kind::Hop(kind.clone()))
+        }
+        _ => (from.as_ref(), Some(to), Kind::Hop(kind.clone())),
+    });
+    let end = moment.end.clone().map(|end| (None, None, Kind::End(end)));
+    let row = |(part, (from, to, kind)): (usize, (Option<&EntityName>, _, _))| Row {
+        from: from.cloned(),
+        activation: activation.map(|activation| activation.id),
+        ..Row::mark(Key::Past(*seq, part), moment.at, moment.run, to, kind)
+    };
+    step.into_iter().chain(hops).chain(end).enumerate().map(row).collect()
+}

@@ -1,0 +1,38 @@
+//! The rows below history: what is happening now.
+
+use indexmap::IndexMap;
+use jiff::Timestamp;
+
+use super::{Key, Kind, Row};
+use crate::model::RunId;
+use crate::protocol::{AskView, AskViewKind, StatusView};
+
+/// Open decisions, running steps and, while paused, the next one. Those that are alike fold.
+pub fn live_rows(
+    status: &StatusView,
+    asks: &[AskView],
+    only: Option<RunId>,
+    now: Timestamp,
+) -> Vec<Row> {
+    let mark = |at, run, entity, kind| Row::mark(Key::Live(0), at, run, Some(entity), kind);
+    let decisions = asks.iter().filter(|ask| ask.kind == AskViewKind::Decision).map(|ask| {
+        let row = mark(ask.at, ask.run, &ask.entity, Kind::Deciding(ask.subject.clone()));
+        (Some((&ask.entity, &ask.subject)), row)
+    });
+    let running = status.active.iter().map(|active| {
+        let row = mark(active.started, active.run, &active.entity, Kind::Running(active.clone()));
+        (Some((&active.entity, &active.call.method)), Row { activation: Some(active.id), ..row })
+    });
+    let next = status.next.iter().filter(|_| status.paused);
+    let next =
+        next.map(|next| (None, mark(now, next.run, &next.entity, Kind::Next(next.call.clone()))));
+
+    let mut rows = IndexMap::<_, Row>::new();
+    for (likeness, row) in decisions.chain(running).chain(next) {
+        if only.is_none_or(|run| run == row.run) {
+            let key = Key::Live(rows.len());
+            rows.entry(likeness).and_modify(|like| like.times += 1).or_insert(Row { key, ..row });
+        }
+    }
+    rows.into_values().collect()
+}

@@ -1,0 +1,81 @@
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use crate::model::{Activation, ActivationId, Call, EntityName, HopKind, RunEnd, RunId, Seq};
+use crate::protocol::Active;
+
+/// Names a row while others come and go around it. Rows are in the order of their keys.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Key {
+    /// An entry of history, and which of its rows.
+    Past(Seq, usize),
+    Live(usize),
+}
+
+#[derive(Clone, Debug)]
+pub struct Row {
+    pub key: Key,
+    pub at: Timestamp,
+    pub run: RunId,
+    /// `None` is the world outside. A row from a lane to itself is a mark; any other is an arrow.
+    pub from: Option<EntityName>,
+    pub to: Option<EntityName>,
+    pub kind: Kind,
+    /// The activation that it is, or that set it off.
+    pub activation: Option<ActivationId>,
+    /// How many like it were folded into it.
+    pub times: usize,
+    /// More were folded than `times` says, because history was taken up in mid-fan-out.
+    pub partial: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Kind {
+    Step {
+        activation: Activation,
+        took: Duration,
+    },
+    Hop(HopKind),
+    /// With its text, if `receive` filed it.
+    Notice(String),
+    End(RunEnd),
+    Running(Active),
+    /// An open decision, by the method that asks.
+    Deciding(String),
+    /// What a step would perform.
+    Next(Call),
+}
+
+impl Row {
+    pub fn mark(
+        key: Key,
+        at: Timestamp,
+        run: RunId,
+        lane: Option<&EntityName>,
+        kind: Kind,
+    ) -> Self {
+        let (from, to) = (lane.cloned(), lane.cloned());
+        Self { key, at, run, from, to, kind, activation: None, times: 1, partial: false }
+    }
+
+    /// The entity that it is most about.
+    pub fn entity(&self) -> Option<&EntityName> {
+        self.from.as_ref().or(self.to.as_ref())
+    }
+}
+
+/// Rows during which an entity waits.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stretch {
+    pub entity: EntityName,
+    pub wait: Wait,
+    /// Ends at `usize::MAX` while it still waits.
+    pub rows: std::ops::Range<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Wait {
+    Return,
+    Person,
+}
