@@ -1,3 +1,5 @@
+use std::fmt;
+
 use crate::model::Place;
 
 /// An error whose file the caller knows.
@@ -15,5 +17,24 @@ impl Fault {
 
     pub fn suggest(self, suggestion: impl Into<String>) -> Self {
         Self { suggestion: Some(suggestion.into()), ..self }
+    }
+
+    /// Adds a suggestion, unless it has one.
+    pub(super) fn or_suggest(self, suggestion: impl Into<String>) -> Self {
+        if self.suggestion.is_some() { self } else { self.suggest(suggestion) }
+    }
+
+    /// The message and its suggestion, for a fault that has no place in a file.
+    pub(super) fn reason(&self) -> String {
+        match &self.suggestion {
+            Some(suggestion) => format!("{} ({suggestion})", self.message),
+            None => self.message.clone(),
+        }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "line {}: {}", self.place.line, self.reason())
     }
 }

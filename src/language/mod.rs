@@ -1,14 +1,56 @@
 //! PROMPTRAN: parsing, checking, filling in and briefs. Does no I/O and reads no clock.
+//!
+//! A file is read in stages. `markdown` says what each line is, `outline` finds the methods,
+//! `layout` cuts each at its statements, `binder` ties moustaches to names, and `check` compares
+//! calls with signatures. Values are filled in only after all that, by `scope` and `perform`.
 
+mod binder;
+mod brief;
+mod check;
 pub mod code;
+mod condition;
+mod config;
+mod cursor;
+mod directory;
+mod entity;
 mod fault;
+mod garden;
+mod json;
+mod layout;
+mod line;
+mod markdown;
+mod message;
+mod method;
 mod moustache;
-mod program;
+mod near_miss;
+mod operand;
+mod outline;
+mod passage;
+mod perform;
+mod render;
 mod scope;
+mod segment;
+mod setting;
 mod settings;
+mod signature;
+mod source;
+mod spelling;
+mod statement;
+mod suggestion;
+mod template;
 
+pub use brief::{BriefParts, brief};
+pub use entity::{Entity, Target};
 pub use fault::Fault;
+pub use garden::Garden;
+pub use message::parse_message;
+pub use method::{Method, Trigger};
 pub use moustache::{Found, Moustache, Names, Origin, Part, Suffix, Template};
-pub use program::*;
+pub use perform::{Filled, Performed};
+pub use render::render;
 pub use scope::Scope;
+pub use segment::{Reading, Segment};
 pub use settings::{OnFailure, Settings};
+pub use source::{EntitySource, GardenSource, SourceFile};
+pub use statement::Statement;
+pub use suggestion::suggestion_in;

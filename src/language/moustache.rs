@@ -1,6 +1,7 @@
 //! Recognises `{{name.suffix}}`. Prose, statements, Python and shell all ask here.
 
 use std::collections::BTreeSet;
+use std::fmt;
 
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
@@ -68,16 +69,22 @@ pub fn is_name_character(character: char) -> bool {
     character.is_alphanumeric() || matches!(character, '-' | '_') || is_combining_mark(character)
 }
 
+/// The dotted name in the braces that `text` starts with, and their length, whatever is bound.
+pub fn braces(text: &str) -> Option<(&str, usize)> {
+    let inside = text.strip_prefix("{{")?.trim_start_matches([' ', '\t']);
+    let (path, rest) = inside.split_at(inside.find(|c| !is_name_character(c) && c != '.')?);
+    let rest = rest.trim_start_matches([' ', '\t']).strip_prefix("}}")?;
+    path.split('.').all(|part| !part.is_empty()).then_some((path, text.len() - rest.len()))
+}
+
 impl Moustache {
     /// The moustache that `text` starts with, at this line and column. Braces around anything but
     /// a name, or around a dotted name whose first part is unbound, are not one. The caller deals
     /// with `\{{`, since what a backslash means depends on the language.
     pub fn at(text: &str, names: &Names, line: usize, column: usize) -> Option<Found> {
-        let inside = text.strip_prefix("{{")?.trim_start_matches([' ', '\t']);
-        let end = inside.find(|c| !is_name_character(c) && c != '.')?;
-        let rest = inside[end..].trim_start_matches([' ', '\t']).strip_prefix("}}")?;
-        let path: Vec<&str> = inside[..end].split('.').collect();
-        let (name, suffixes) = path.split_first().filter(|_| !path.contains(&""))?;
+        let (path, bytes) = braces(text)?;
+        let path: Vec<&str> = path.split('.').collect();
+        let (name, suffixes) = path.split_first()?;
         let name: String = name.nfc().collect();
         let origin = names.origin(&name);
         let suffix = match suffixes {
@@ -90,9 +97,27 @@ impl Moustache {
             ["json", fields @ ..] => Suffix::Json(fields.iter().map(|&f| f.to_owned()).collect()),
             unknown => Suffix::Unknown(unknown.join(".")),
         };
-        let bytes = text.len() - rest.len();
         let place = Place { line, column, width: text[..bytes].chars().count() };
         Some(Found { moustache: Self { name, suffix, origin, place }, bytes })
+    }
+}
+
+impl fmt::Display for Moustache {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{{{{{}", self.name)?;
+        match &self.suffix {
+            Suffix::None => {}
+            Suffix::Text => f.write_str(".text")?,
+            Suffix::Note => f.write_str(".note")?,
+            Suffix::Status => f.write_str(".status")?,
+            Suffix::Statuses => f.write_str(".statuses")?,
+            Suffix::Json(fields) => {
+                f.write_str(".json")?;
+                fields.iter().try_for_each(|field| write!(f, ".{field}"))?;
+            }
+            Suffix::Unknown(suffix) => write!(f, ".{suffix}")?,
+        }
+        f.write_str("}}")
     }
 }
 

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use crate::model::Animator;
+use crate::model::{Animator, fold};
+
+const CLOSING_PUNCTUATION: [char; 10] = ['.', '!', '?', ',', ';', ':', '…', '。', '！', '？'];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
@@ -36,5 +38,18 @@ impl Default for Settings {
             choices: Vec::new(),
             max_activations: 100_000,
         }
+    }
+}
+
+impl Settings {
+    /// Which of `choices` the first line of an output is, letter case and closing punctuation aside.
+    pub fn choose(&self, output: &str) -> Option<&str> {
+        let line = fold(output.trim_start_matches('\u{feff}').trim_start().lines().next()?.trim());
+        let bare = |text: &str| text.trim_end_matches(CLOSING_PUNCTUATION).trim_end().to_owned();
+        let choices = || self.choices.iter().map(String::as_str);
+        let said = Some(bare(&line)).filter(|said| !said.is_empty());
+        choices()
+            .find(|choice| fold(choice) == line)
+            .or_else(|| choices().find(|choice| Some(bare(&fold(choice))) == said))
     }
 }

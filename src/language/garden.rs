@@ -1,0 +1,173 @@
+//! Compiles a garden's files into its entities.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use indexmap::map::Entry;
+
+use super::check::{self, Endings};
+use super::config::Config;
+use super::directory::Directory;
+use super::method::Parsed;
+use super::near_miss::{Clue, NearMiss};
+use super::outline::Outline;
+use super::source::{File, tidy};
+use super::{Entity, EntitySource, Fault, GardenSource, Method, Template, setting};
+use crate::model::{Animator, Diagnostic, EntityName, GardenPath, MethodText, Place, fold};
+
+#[derive(Debug, Default)]
+pub struct Garden {
+    pub entities: BTreeMap<EntityName, Arc<Entity>>,
+    /// Every error, in reading order. One that is only about a callee is no entity's problem.
+    pub diagnostics: Vec<Diagnostic>,
+    directory: Directory,
+}
+
+type Files = HashMap<GardenPath, File>;
+
+impl Garden {
+    /// `swaps` are the entities and animators of `--animate`. Only a bad one is an error here.
+    pub fn compile(source: &GardenSource, swaps: &[(String, String)]) -> Result<Self, String> {
+        let directory = Directory::new(source.entities.iter().map(|entity| &entity.name));
+        let swaps = swaps.iter().map(|(entity, animators)| {
+            swap(&directory, entity, animators)
+                .map_err(|fault| format!("--animate {entity}={animators}: {}", fault.reason()))
+        });
+        let swaps: HashMap<_, _> = swaps.collect::<Result<_, _>>()?;
+
+        // By name, an entity comes after all those above it.
+        let sources: BTreeMap<_, _> =
+            source.entities.iter().map(|e| (e.name.as_str(), e)).collect();
+        let root = Config::of_garden(&source.garden);
+        let (mut configs, mut files, mut entities) = (HashMap::new(), Files::new(), Vec::new());
+        for (name, source) in sources {
+            let above = name.rmatch_indices('/').find_map(|(end, _)| configs.get(&name[..end]));
+            let config =
+                Config::of_entity(above.unwrap_or(&root), &source.name, source.config.as_ref());
+            entities.push(entity(source, &config, swaps.get(&source.name), &directory, &mut files));
+            configs.insert(name, config);
+        }
+
+        let mut garden =
+            Self { directory, diagnostics: root.problems().collect(), ..Self::default() };
+        for mut entity in entities {
+            entity.problems.extend(configs[entity.name.as_str()].problems());
+            tidy(&mut entity.problems);
+            garden.diagnostics.extend_from_slice(&entity.problems);
+            garden.entities.insert(entity.name.clone(), Arc::new(entity));
+        }
+        garden.diagnostics.extend(garden.check_calls(&files));
+        tidy(&mut garden.diagnostics);
+        Ok(garden)
+    }
+
+    /// The entity that `name` means to `from`, or to someone outside the garden.
+    pub fn resolve(&self, from: Option<&EntityName>, name: &str) -> Result<&Arc<Entity>, String> {
+        self.find(from, name, Place::START).map_err(|fault| fault.reason())
+    }
+
+    pub(super) fn find(
+        &self,
+        from: Option<&EntityName>,
+        name: &str,
+        place: Place,
+    ) -> Result<&Arc<Entity>, Fault> {
+        self.directory.find(from, name, place).map(|name| &self.entities[name])
+    }
+
+    fn check_calls(&self, files: &Files) -> Vec<Diagnostic> {
+        let endings = Endings::of(self);
+        let mut diagnostics = Vec::new();
+        for entity in self.entities.values() {
+            for method in entity.methods.values() {
+                let faults = check::across(self, entity, method, &endings).into_iter();
+                diagnostics.extend(faults.map(|fault| files[&method.text.file].diagnose(fault)));
+            }
+        }
+        diagnostics
+    }
+}
+
+fn swap(
+    directory: &Directory,
+    entity: &str,
+    animators: &str,
+) -> Result<(EntityName, Vec<Animator>), Fault> {
+    let animators: Vec<&str> = animators.split(',').collect();
+    let entity = directory.find(None, entity, Place::START)?;
+    Ok((entity.clone(), setting::animators(&animators, Place::START)?))
+}
+
+/// The entity, with the problems of its programs. Its files are added to `files`.
+fn entity(
+    source: &EntitySource,
+    config: &Config,
+    swap: Option<&Vec<Animator>>,
+    directory: &Directory,
+    files: &mut Files,
+) -> Entity {
+    let mut entity = Entity {
+        name: source.name.clone(),
+        casts: config.casts.clone(),
+        settings: config.settings.clone(),
+        methods: IndexMap::new(),
+        problems: Vec::new(),
+        description: Template::default(),
+        is_swapped: swap.is_some(),
+    };
+    swap.into_iter().for_each(|animators| entity.settings.animators.clone_from(animators));
+    let mut methods = Vec::new();
+    for program in &source.programs {
+        let file = File::open(program, &mut entity.problems);
+        methods.extend(read_program(&mut entity, &file));
+        files.insert(file.path.clone(), file);
+    }
+    for (method, near_misses) in methods {
+        let mut faults: Vec<Fault> = near_misses
+            .into_iter()
+            .filter(|miss| match &miss.clue {
+                Clue::Wording => true,
+                Clue::Entity(name) => !directory.matches(Some(&entity.name), name).is_empty(),
+                Clue::Method(name) => entity.target(name).is_some(),
+            })
+            .map(|miss| miss.fault)
+            .collect();
+        faults.extend(check::within(&entity, &method, !faults.is_empty()));
+        let file = &files[&method.text.file];
+        entity.problems.extend(faults.into_iter().map(|fault| file.diagnose(fault)));
+        method.casts.iter().for_each(|cast| config.note_use(cast));
+    }
+    entity.description.moustaches().for_each(|moustache| config.note_use(&moustache.name));
+    entity
+}
+
+/// Adds a file's methods and description to the entity, and returns the methods for checking.
+fn read_program(entity: &mut Entity, file: &File) -> Vec<(Arc<Method>, Vec<NearMiss>)> {
+    let mut names = entity.names();
+    let Outline { methods, description, mut faults } = Outline::of(&file.text, &names);
+    entity.description.extend(description.0);
+    let mut read = Vec::new();
+    for (line, text) in methods {
+        let text = Arc::new(MethodText::new(entity.name.clone(), file.path.clone(), line, text));
+        let Some(Parsed { method, faults: own, near_misses }) = Method::parse(&text, &mut names)
+        else {
+            continue;
+        };
+        faults.extend(own);
+        let method = Arc::new(method);
+        match entity.methods.entry(fold(&method.name)) {
+            Entry::Vacant(entry) => {
+                entry.insert(method.clone());
+            }
+            Entry::Occupied(entry) => {
+                let MethodText { file, line, .. } = &*entry.get().text;
+                let message = format!("`{}` is already defined at {file}:{line}", method.name);
+                faults.push(Fault::new(method.place, message).suggest("rename or remove one"));
+            }
+        }
+        read.push((method, near_misses));
+    }
+    entity.problems.extend(faults.into_iter().map(|fault| file.diagnose(fault)));
+    read
+}

@@ -1,0 +1,78 @@
+//! The files of a garden, as they were read.
+
+use super::Fault;
+use crate::model::{Diagnostic, EntityName, GardenPath, Place, Severity};
+
+/// Every diagnostic holds a copy of its line, so a long line is cut.
+const EXCERPT_BYTES: usize = 1000;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct SourceFile {
+    pub path: GardenPath,
+    /// The text as saved, or why it could not be read.
+    pub text: Result<String, String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct EntitySource {
+    pub name: EntityName,
+    /// `entity.md`, then `methods/*.md`.
+    pub programs: Vec<SourceFile>,
+    pub config: Option<SourceFile>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct GardenSource {
+    pub garden: SourceFile,
+    pub entities: Vec<EntitySource>,
+}
+
+/// Text without a byte-order mark, and with `\n` line ends.
+pub fn plain(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// A file's plain text, without trailing spaces or NULs.
+pub struct File {
+    pub path: GardenPath,
+    pub text: String,
+    starts: Vec<usize>,
+}
+
+impl File {
+    /// A file that could not be read is empty, and adds a problem.
+    pub fn open(source: &SourceFile, problems: &mut Vec<Diagnostic>) -> Self {
+        let mut file = Self { path: source.path.clone(), text: String::new(), starts: Vec::new() };
+        match &source.text {
+            Ok(text) => {
+                for line in plain(text).replace('\0', "\u{fffd}").lines() {
+                    file.starts.push(file.text.len());
+                    file.text.push_str(line.trim_end());
+                    file.text.push('\n');
+                }
+            }
+            Err(reason) => problems.push(file.diagnose(Fault::new(Place::START, reason))),
+        }
+        file
+    }
+
+    pub fn diagnose(&self, fault: Fault) -> Diagnostic {
+        let start = self.starts.get(fault.place.line.saturating_sub(1));
+        let onward = start.map_or("", |&start| &self.text[start..]);
+        let excerpt = onward[..onward.floor_char_boundary(EXCERPT_BYTES)].lines().next();
+        Diagnostic {
+            severity: Severity::Error,
+            file: self.path.clone(),
+            place: fault.place,
+            message: fault.message,
+            suggestion: fault.suggestion,
+            excerpt: excerpt.unwrap_or_default().to_owned(),
+        }
+    }
+}
+
+/// Puts diagnostics in reading order, without repeats.
+pub fn tidy(diagnostics: &mut Vec<Diagnostic>) {
+    diagnostics.sort_by(|a, b| (&a.file, a.place, &a.message).cmp(&(&b.file, b.place, &b.message)));
+    diagnostics.dedup_by(|a, b| (&a.file, a.place, &a.message) == (&b.file, b.place, &b.message));
+}
