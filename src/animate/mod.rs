@@ -4,6 +4,7 @@ mod capture;
 mod job;
 mod launch;
 mod lock;
+mod pace;
 mod pool;
 mod python;
 mod shell;

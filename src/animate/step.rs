@@ -1,25 +1,18 @@
 //! One job, from asking for a worker to its finish.
 
-use std::cell::Cell;
 use std::future::pending;
 use std::io;
 use std::pin::{Pin, pin};
-use std::time::Duration;
 
-use tokio::sync::{OwnedSemaphorePermit, oneshot};
-use tokio::time::{Instant, sleep};
+use tokio::sync::oneshot;
 
 use super::capture::Capture;
+use super::pace::{Clock, supervise};
 use super::pool::{Admission, Kind, Worker};
 use super::{Finish, Job, Shared, python, shell};
 use crate::language::code::Dialect;
 use crate::model::Stream;
-use crate::process::{self, Control, Exit, Keeper, frame};
-
-/// How soon a step that holds a turn is looked at, to see whether it is blocked.
-const GLANCE: Duration = Duration::from_millis(2);
-/// A step that has computed for this long gives up its turn, so that it cannot starve others.
-const LONG_STEP: Duration = Duration::from_millis(250);
+use crate::process::{Exit, Keeper, frame};
 
 type Stop<'a> = Pin<&'a mut dyn Future<Output = ()>>;
 
@@ -217,56 +210,4 @@ fn read_report(fields: Vec<String>) -> Option<(Finish, bool)> {
     let is_ready = fields.next()? == "ready";
     python::read_effects(fields, &mut finish)?;
     Some((finish, is_ready))
-}
-
-/// The time that a step has really run: not while its worker starts, or while it waits for a lock.
-#[derive(Default)]
-struct Clock {
-    earlier: Cell<Duration>,
-    running_since: Cell<Option<Instant>>,
-}
-
-impl Clock {
-    fn resume(&self) {
-        self.running_since.set(Some(Instant::now()));
-    }
-
-    fn pause(&self) {
-        self.earlier.set(self.elapsed());
-        self.running_since.set(None);
-    }
-
-    fn elapsed(&self) -> Duration {
-        self.earlier.get()
-            + self.running_since.get().map_or(Duration::ZERO, |since| since.elapsed())
-    }
-}
-
-/// Gives up the step's turn when it has no use for it. Returns when the step's time is up.
-async fn supervise(
-    timeout: Option<Duration>,
-    clock: &Clock,
-    turn: &mut Option<OwnedSemaphorePermit>,
-    keeper: u32,
-    control: &Control,
-) -> Duration {
-    let limit = timeout.unwrap_or(Duration::MAX);
-    let mut glance = GLANCE;
-    loop {
-        let left = limit.saturating_sub(clock.elapsed()).max(GLANCE);
-        sleep(if turn.is_some() { glance.min(left) } else { left }).await;
-        glance = (glance + glance / 4).min(LONG_STEP / 8);
-        if clock.running_since.get().is_none() || control.has_unread() {
-            continue;
-        }
-        if clock.elapsed() >= limit {
-            return limit;
-        }
-        let is_wanted = turn.as_ref().is_some_and(|turn| turn.semaphore().available_permits() == 0);
-        if clock.elapsed() >= LONG_STEP
-            || is_wanted && process::is_asleep(keeper) && !control.has_unread()
-        {
-            *turn = None;
-        }
-    }
 }

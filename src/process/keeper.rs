@@ -10,8 +10,7 @@ use std::path::Path;
 use std::process::{Command, ExitCode};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::io::Errno;
-use rustix::process::{Signal, WaitOptions, wait};
+use rustix::process::{Pid, Signal, WaitOptions, wait, waitpid};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::low_level::pipe;
 
@@ -127,7 +126,7 @@ impl Watch {
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        end_descendants();
+        end_descendants(None);
     }
 }
 
@@ -141,7 +140,7 @@ fn signal_socket(signals: &[i32]) -> io::Result<UnixStream> {
 }
 
 /// Collects children that have ended, until it finds `child`.
-pub fn reap(child: u32) -> Option<i32> {
+fn reap(child: u32) -> Option<i32> {
     while let Ok(Some((pid, status))) = wait(WaitOptions::NOHANG) {
         if pid.as_raw_pid().cast_unsigned() == child {
             return Some(status_number(status.exit_status(), status.terminating_signal()));
@@ -151,18 +150,16 @@ pub fn reap(child: u32) -> Option<i32> {
 }
 
 /// Each child that dies leaves its own children to the keeper, so this goes on until there are none.
-pub fn end_descendants() {
+pub fn end_descendants(spared: Option<u32>) {
     loop {
-        match wait(WaitOptions::NOHANG) {
-            Ok(Some(_)) | Err(Errno::INTR) => {}
-            Err(_) => return,
-            Ok(None) => {
-                let children = linux::children(std::process::id());
-                children.iter().for_each(|&child| linux::signal(child, Signal::KILL));
-                if !children.is_empty() {
-                    _ = wait(WaitOptions::empty());
-                }
-            }
+        let mut children = linux::children(std::process::id());
+        children.retain(|&child| Some(child) != spared);
+        if children.is_empty() {
+            return;
+        }
+        children.iter().for_each(|&child| linux::signal(child, Signal::KILL));
+        for child in children {
+            _ = waitpid(Pid::from_raw(child.cast_signed()), WaitOptions::empty());
         }
     }
 }

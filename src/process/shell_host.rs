@@ -6,7 +6,7 @@ use std::io::{self, PipeWriter, Read, Write};
 use std::os::unix::fs::FileExt;
 use std::process::Command;
 
-use super::keeper::{KILLED, Watch, end_descendants, reap, spawn};
+use super::keeper::{KILLED, Watch, end_descendants, spawn};
 use super::{frame, linux};
 
 /// What a shell calls the script in its messages.
@@ -22,9 +22,6 @@ struct Shell {
 
 impl Shell {
     fn start(name: &str, script: &File) -> io::Result<Self> {
-        // An earlier step may have left the pipes that all steps share in another mode.
-        rustix::io::ioctl_fionbio(io::stdout(), false)?;
-        rustix::io::ioctl_fionbio(io::stderr(), false)?;
         let (waiting, gate) = io::pipe()?;
         let launch = format!("read -r __garden_n;. {SCRIPT_PATH}");
         let mut command = Command::new(name);
@@ -36,6 +33,11 @@ impl Shell {
         linux::pass_file(command.stdin(waiting), script.try_clone()?, 3);
         Ok(Self { name: name.to_owned(), pid: spawn(command)?, gate })
     }
+
+    /// Lets it run the script, and gives its process ID. Fails if it has died.
+    fn release(mut self) -> io::Result<u32> {
+        self.gate.write_all(b"\n").map(|()| self.pid)
+    }
 }
 
 pub fn serve(watch: &Watch) -> io::Result<i32> {
@@ -45,22 +47,23 @@ pub fn serve(watch: &Watch) -> io::Result<i32> {
     control.write_all(&frame::encode(["ready"]))?;
     while watch.until_request()? {
         let [name, script] = receive(control)?;
-        let mut shell = match spare.filter(|shell| shell.name == name && reap(shell.pid).is_none())
-        {
-            Some(shell) => shell,
-            None => {
-                end_descendants();
-                Shell::start(&name, &file)?
+        file.write_all_at([PROLOGUE, &script].concat().as_bytes(), 0)?;
+        let shell = match spare.filter(|shell| shell.name == name).map(Shell::release) {
+            Some(Ok(shell)) => shell,
+            _ => {
+                end_descendants(None);
+                Shell::start(&name, &file)?.release()?
             }
         };
-        file.write_all_at([PROLOGUE, &script].concat().as_bytes(), 0)?;
-        shell.gate.write_all(b"\n")?;
-        let Some(status) = watch.until_exit(shell.pid)? else { break };
-        end_descendants();
-        control.write_all(&frame::encode(["done", &status.to_string(), "ready"]))?;
-        file.set_len(0)?;
         // If this fails, the next step tries again and reports why.
         spare = Shell::start(&name, &file).ok();
+        let Some(status) = watch.until_exit(shell)? else { break };
+        end_descendants(spare.as_ref().map(|spare| spare.pid));
+        control.write_all(&frame::encode(["done", &status.to_string(), "ready"]))?;
+        file.set_len(0)?;
+        // The step may have left the pipes that all steps share in another mode.
+        rustix::io::ioctl_fionbio(io::stdout(), false)?;
+        rustix::io::ioctl_fionbio(io::stderr(), false)?;
     }
     Ok(KILLED)
 }

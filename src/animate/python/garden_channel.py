@@ -11,8 +11,8 @@ class Channel:
     def __init__(self) -> None:
         # The socket arrives as standard input, where a step must not find it.
         socket = os.dup(0)
-        self.reader = open(socket, "rb")
-        self.writer = open(socket, "wb", closefd=False)
+        self.reader = os.fdopen(socket, "rb")
+        self.writer = os.fdopen(socket, "wb", closefd=False)
         with open(os.devnull, "rb") as nothing:
             os.dup2(nothing.fileno(), 0)
         self.pid = os.getpid()

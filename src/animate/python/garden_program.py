@@ -47,7 +47,7 @@ class Program:
         namespace.update({LITERALS: literals, "__loader__": self})
         if linecache := sys.modules.get("linecache"):
             linecache.cache.pop(self.file, None)
-        exec(self.code, namespace)
+        exec(self.code, namespace)  # noqa: S102
 
     def get_source(self, _module: str = "") -> str:
         """As the module's loader, gives `traceback` and `inspect` the lines as written."""
@@ -118,7 +118,7 @@ class Program:
             name = placed(ast.Name("__doc__", ast.Store()), text)
             node.body[0] = placed(ast.Assign([name], text), text)
 
-    def replacement(self, node: ast.AST, parent: ast.AST) -> ast.AST:
+    def replacement(self, node: ast.AST, parent: ast.AST) -> Any:
         make = self.maker(node.value) if isinstance(node, ast.Constant) else None
         if not make:
             return node
@@ -131,7 +131,9 @@ class Program:
     def maker(self, constant: object) -> Callable[[list[str]], object] | None:
         if isinstance(constant, int) and constant.bit_length() < 128:
             before, _, hole = str(constant).partition(self.marker)
-            return (lambda values: number_or_text(values[int(hole)])) if hole and not before else None
+            return (
+                (lambda values: number_or_text(values[int(hole)])) if hole and not before else None
+            )
         if not isinstance(constant, (str, bytes)):
             return None
         # Latin-1 turns any bytes into text and back.
@@ -142,8 +144,9 @@ class Program:
         pieces = [(int(hole), after) for hole, _, after in (p.partition(">") for p in rest)]
         if isinstance(constant, str):
             return lambda values: start + "".join([values[i] + after for i, after in pieces])
-        return lambda values: start.encode("latin-1") + b"".join(
-            [values[i].encode() + after.encode("latin-1") for i, after in pieces]
+        return lambda values: (
+            start.encode("latin-1")
+            + b"".join([values[i].encode() + after.encode("latin-1") for i, after in pieces])
         )
 
 

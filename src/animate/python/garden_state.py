@@ -25,7 +25,7 @@ CLOCK_TICK_NS = 20_000_000
 
 class State:
     def __init__(self) -> None:
-        self.folder = os.environ["PWD"]
+        self.folder = os.path.join(os.environ["GARDEN_ROOT"], os.environ["GARDEN_ENTITY"])
         self.environment = Environment()
         self.modules = OwnModules()
         self.descriptors = [os.dup(number) for number in range(3)]
@@ -102,21 +102,24 @@ class OwnModules:
             self.note_imports()
         # One module may hold parts of another, so a change to any renews them all.
         if any(stamp != file_stamp(file) for file, stamp in self.stamps.values()):
+            # Native code cannot be loaded twice, so a package that has any stays.
+            native = {package(n) for n, (file, _) in self.stamps.items() if file.endswith(".so")}
             for name in self.stamps:
-                sys.modules.pop(name, None)
-            self.seen -= self.stamps.keys()
+                if package(name) not in native:
+                    sys.modules.pop(name, None)
+            self.seen = set(sys.modules)
             self.stamps.clear()
             sys.path_importer_cache.clear()
         self.last_step = time.time_ns()
 
     def note_imports(self) -> None:
         for name in sys.modules.keys() - self.seen:
-            # A plain `getattr` would wake a lazily loaded module.
             try:
+                # A plain `getattr` would wake a lazily loaded module.
                 members = object.__getattribute__(sys.modules[name], "__dict__")
-            except AttributeError:
+                file = members.get("__file__") or next(iter(members["__path__"]))
+            except (AttributeError, KeyError, StopIteration, TypeError):
                 continue
-            file = members.get("__file__") or next(iter(members.get("__path__") or []), None)
             if isinstance(file, str) and not is_installed(file):
                 stamp = file_stamp(file)
                 settled = not stamp or stamp[0] < self.last_step - CLOCK_TICK_NS
@@ -124,8 +127,13 @@ class OwnModules:
         self.seen = set(sys.modules)
 
 
+def package(module: str) -> str:
+    return module.partition(".")[0]
+
+
 def is_installed(file: str) -> bool:
-    return file.startswith(STANDARD_LIBRARY) or "/site-packages/" in file or "/dist-packages/" in file
+    in_packages = "/site-packages/" in file or "/dist-packages/" in file
+    return in_packages or file.startswith(STANDARD_LIBRARY)
 
 
 def file_stamp(file: str) -> tuple[int, ...]:

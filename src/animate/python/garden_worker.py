@@ -5,6 +5,9 @@ from __future__ import annotations
 import os
 import sys
 
+# Python does this itself, except under PYTHONSAFEPATH.
+sys.path.insert(0, os.path.dirname(__file__))
+
 from garden_channel import Channel
 from garden_effects import Effects
 from garden_program import Program
@@ -57,7 +60,7 @@ class Worker:
             program.run(namespace, values)
         except SystemExit as request:
             status = exit_status(request.code)
-        except BaseException as error:
+        except BaseException as error:  # noqa: BLE001
             status = 130 if isinstance(error, KeyboardInterrupt) else 1
             self.state.restore_path()
             complain(program.explain(error))

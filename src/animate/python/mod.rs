@@ -36,7 +36,7 @@ impl Python {
     pub async fn find(root: &Path) -> io::Result<Self> {
         for name in ["python3", "python"] {
             let mut command = Command::new(name);
-            command.args(["-ESc", PRINT_INTERPRETER]).current_dir(root).stdin(Stdio::null());
+            command.args(["-Sc", PRINT_INTERPRETER]).current_dir(root).stdin(Stdio::null());
             let output = command.kill_on_drop(true).output().await;
             if let Some(output) = output.ok().filter(|o| o.status.success() && !o.stdout.is_empty())
             {

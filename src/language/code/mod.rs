@@ -3,6 +3,8 @@
 mod listing;
 mod python;
 mod shell;
+#[cfg(test)]
+mod tests;
 
 use self::listing::Listing;
 pub use self::shell::{Demand, assignments};

@@ -53,8 +53,12 @@ impl Scanner<'_> {
     /// Reads from after `${`.
     fn parameter(&mut self, word: &mut Word, quoting: Quoting) {
         let is_length = self.take("#");
-        self.take("!");
+        let is_indirect = self.take("!");
         let name = self.take_while(is_name_character);
+        if is_indirect && !self.rest().starts_with('[') {
+            // The variable's value is read as a name, with any subscript in it.
+            self.calculates(&Word { text: name.to_owned(), holes: Vec::new() });
+        }
         if self.is_at_hole() {
             let hole = self.findings.holes.len();
             self.moustache(word, quoting);

@@ -39,36 +39,42 @@ impl Scanner<'_> {
         for document in std::mem::take(&mut self.pending) {
             let (text, start) = (self.text, self.at);
             let closing = self.find_closing(&document);
+            let after = closing.clone().unwrap_or(self.at..self.at);
             let mut body = Word::default();
-            (self.text, self.at) = (&text[..closing.start], start);
+            (self.text, self.at) = (&text[..after.start], start);
             if text[document.range.clone()].contains(['\'', '"', '\\']) {
-                self.quoted_body(&mut body, &document, &closing);
+                self.quoted_body(&mut body, &document, closing);
             } else {
                 self.read(&mut body, Quoting::Here, |_| false);
             }
-            (self.text, self.at) = (text, closing.end);
+            (self.text, self.at) = (text, after.end);
             if document.is_script {
                 self.runs_as_code(&body, "a shell");
             }
         }
     }
 
-    /// Where the delimiter closes the body, or an empty range at the end of the text.
-    fn find_closing(&mut self, document: &HereDocument) -> Range<usize> {
+    /// Where the delimiter closes the body.
+    fn find_closing(&mut self, document: &HereDocument) -> Option<Range<usize>> {
         while self.peek().is_some() {
             self.take_while(|c| c == '\t' && document.strips_tabs);
             let start = self.at;
             if self.take_while(|c| c != '\n') == document.delimiter {
-                return start..self.at;
+                return Some(start..self.at);
             }
             self.next();
         }
-        self.at..self.at
+        None
     }
 
     /// Nothing expands under a quoted delimiter. So a body with holes is given a plain delimiter,
     /// and all else in it that would then expand is escaped.
-    fn quoted_body(&mut self, body: &mut Word, document: &HereDocument, closing: &Range<usize>) {
+    fn quoted_body(
+        &mut self,
+        body: &mut Word,
+        document: &HereDocument,
+        closing: Option<Range<usize>>,
+    ) {
         let mut specials = Vec::new();
         while self.peek().is_some() {
             if !self.moustache(body, Quoting::Here) && matches!(self.next(), Some('$' | '`' | '\\'))
@@ -83,6 +89,8 @@ impl Scanner<'_> {
             self.findings.replace(special.clone(), format!("\\{}", &self.text[special]));
         }
         self.findings.replace(document.range.clone(), DELIMITER);
-        self.findings.replace(closing.clone(), DELIMITER);
+        if let Some(closing) = closing {
+            self.findings.replace(closing, DELIMITER);
+        }
     }
 }

@@ -8,7 +8,7 @@ use super::scanner::{Scanner, Word};
 use super::values::{Demand, is_name_character};
 use crate::language::code::listing::Findings;
 
-const SHELLS: [&str; 6] = ["sh", "bash", "dash", "ash", "ksh", "zsh"];
+const SHELLS: [&str; 7] = ["sh", "bash", "dash", "ash", "ksh", "zsh", "$SHELL"];
 /// Commands whose arguments hold another command.
 const LAUNCHERS: [&str; 14] = [
     "env", "exec", "find", "flock", "nice", "nohup", "setsid", "stdbuf", "sudo", "timeout",
@@ -64,7 +64,7 @@ fn has_option(word: &Word, letters: &[char]) -> bool {
 }
 
 fn is_shell(word: &Word) -> bool {
-    word.text.rsplit('/').next().is_some_and(|name| SHELLS.contains(&name))
+    word.text.rsplit('/').next().is_some_and(|name| SHELLS.contains(&name.trim_end()))
 }
 
 fn is_assignment(word: &Word) -> bool {

@@ -19,7 +19,7 @@ impl Demand {
         match self {
             _ if value.contains('\0') => Some("holds a NUL character, which a shell cannot carry"),
             Self::Operand if value.contains('[') => {
-                Some("is assigned to a variable that arithmetic reads, so it must be an integer")
+                Some("goes into a variable that the shell evaluates, so it may not hold `[`")
             }
             Self::Name if !value.chars().all(is_name_character) => {
                 Some("names a variable, so it may hold only letters, digits and `_`")
