@@ -38,6 +38,8 @@ mod spelling;
 mod statement;
 mod suggestion;
 mod template;
+#[cfg(test)]
+mod tests;
 
 pub use brief::{BriefParts, brief};
 pub use entity::{Entity, Target};

@@ -34,8 +34,8 @@ fn clue(mut cursor: Cursor) -> Option<Clue> {
         let line = cursor.rest_of_line();
         let mut commas = line.match_indices(',');
         let commands = commas.any(|(at, _)| {
-            let mut after = Cursor { rest: &cursor.rest[at..], ..cursor };
-            after.comma() && after.sees(&["do", "have", "and have"])
+            let rest = cursor.rest[at + 1..].strip_prefix('\n').unwrap_or(&cursor.rest[at + 1..]);
+            Cursor { rest, ..cursor }.sees(&["do", "have", "and have"])
         });
         (sees_moustache(cursor) && commands).then_some(Clue::Wording)
     } else if cursor.keyword("and have") {

@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use super::line::{Line, Marker, shallowest};
 use super::markdown::{Kind, Page, Row};
+use super::near_miss::AS_PROSE;
 use super::setting::{GATE, SETTINGS, gate};
 use super::signature::Title;
-use super::{Fault, Names, Template, statement};
+use super::{Fault, Names, Statement, Template, statement};
 
 #[derive(Default)]
 pub struct Outline {
@@ -52,7 +53,9 @@ impl Outline {
             },
             _ if is_printed_title(row) => {
                 let length = printed_body(&lines[index..]).len() + 1;
-                (length > 1).then_some(length)?
+                let length = (length > 1).then_some(length)?;
+                self.faults.extend(left_behind(&rows[index + length..]));
+                length
             }
             _ => return None,
         };
@@ -97,6 +100,14 @@ impl Outline {
 pub fn nested(row: &Row) -> Fault {
     Fault::new(row.line.place(), "a method cannot be inside another method")
         .suggest("give it a heading of the same depth as the method above it")
+}
+
+/// A statement just below a printed method's body, where it would pass for description.
+fn left_behind(below: &[Row]) -> Option<Fault> {
+    let row = below.iter().find(|row| !row.line.is_blank()).filter(|row| row.stands_out())?;
+    let statement = Statement::parse(row.line.cursor(), &Names::default()).ok()?;
+    let fault = Fault::new(statement.place, "this statement is in no method");
+    Some(fault.suggest(format!("indent it like the body above it; {AS_PROSE}")))
 }
 
 pub fn is_printed_title(row: &Row) -> bool {

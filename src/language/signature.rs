@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use super::cursor::{Cursor, Word};
 use super::moustache::is_name_character;
 use super::operand::{Operand, duration, unquoted};
-use super::spelling::{listed, quoted};
+use super::spelling::{LISTED, listed, quoted};
 use super::{Fault, Names, Trigger};
 use crate::model::{Args, Place, Value};
 
@@ -156,6 +156,7 @@ impl Signature {
         let absent = || self.parameters.iter().filter(|(name, _)| !given.contains_key(&name[..]));
         let unknown = given.iter().filter(|(name, _)| !self.parameters.contains_key(**name));
         let faults: Vec<Fault> = unknown
+            .take(LISTED)
             .map(|(name, &place)| {
                 Fault::new(place, format!("`{self}` has no parameter {}", quoted(name)))
                     .respell(name, absent().map(|(name, _)| name.as_str()))

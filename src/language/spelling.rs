@@ -6,7 +6,8 @@ use crate::model::fold;
 /// How many names one error is compared with, so that many errors still cost linear time.
 pub const CANDIDATES: usize = 128;
 const LONGEST_NAME: usize = 80;
-const LISTED: usize = 12;
+/// How many names an error shows.
+pub const LISTED: usize = 12;
 
 impl Fault {
     /// Suggests the candidate that `word` is most likely a slip for, if there is one.
