@@ -5,6 +5,7 @@
 pub mod animate;
 pub mod client;
 pub mod console;
+pub mod engine;
 pub mod language;
 pub mod model;
 pub mod process;

@@ -26,6 +26,19 @@ pub struct Moment {
     pub end: Option<RunEnd>,
 }
 
+impl Moment {
+    /// Without long arguments or a long reply.
+    pub fn clipped(mut self) -> Self {
+        if let Some(activation) = &mut self.activation {
+            activation.call = activation.call.clipped();
+        }
+        if let Some(RunEnd::Done(Some(reply))) = &mut self.end {
+            reply.text.take_if(|text| text.len() > super::limit::INLINE_BYTES);
+        }
+        self
+    }
+}
+
 /// One finished attempt at one segment. It ended at its moment's time.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Activation {

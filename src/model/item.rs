@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    ActivationId, Args, AskId, Bindings, Call, Chirp, Digest, EntityName, FrameId, GardenPath,
-    MessageId, Reply, RunId, Value,
+    ActivationId, Animator, Args, AskId, Bindings, Call, Chirp, Digest, EntityName, FrameId,
+    GardenPath, MessageId, Reply, RunId, Value,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -47,6 +47,17 @@ impl Item {
         }
     }
 
+    /// The run that it is part of.
+    pub fn run(&self) -> Option<RunId> {
+        match self {
+            Self::Message(message) => Some(message.run),
+            Self::Frame(frame) => Some(frame.run),
+            Self::Ask(ask) => Some(ask.run),
+            Self::Run(run) => Some(run.id),
+            Self::Return(_) | Self::Text(_) | Self::Mark(_) => None,
+        }
+    }
+
     /// The entity whose folder holds it.
     pub fn entity(&self) -> &EntityName {
         match self {
@@ -72,18 +83,8 @@ pub struct Message {
     pub call: Call,
     pub body: Body,
     pub stage: Stage,
-    /// The continuation that rides on it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub return_to: Option<ReturnTo>,
-    /// The reply so far, which stands unless a later output replaces it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub carried: Option<Reply>,
-    /// Whether its reply is the run's reply.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub leads_run: bool,
-    /// How many calls wait above it.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub depth: u32,
+    pub caller: Caller,
     /// Attempts that are over.
     #[serde(default, skip_serializing_if = "is_default")]
     pub attempts: u32,
@@ -95,11 +96,49 @@ pub struct Message {
     pub answer: Option<Answer>,
 }
 
+/// The continuation that rides on a call. A Do and a tail call hand it on as it is.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Caller {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub return_to: Option<ReturnTo>,
+    /// The reply so far, which stands unless a later output replaces it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub carried: Option<Reply>,
+    /// Whether the call's reply is the run's reply.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub leads_run: bool,
+    /// How many calls wait above it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub depth: u32,
+}
+
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
 impl Message {
+    /// A call that has not begun and that nobody waits for.
+    pub fn new(id: MessageId, run: RunId, order: u64, chirp: Chirp) -> Self {
+        Self {
+            id,
+            run,
+            entity: chirp.entity,
+            order,
+            call: chirp.call,
+            body: Body::New,
+            stage: Stage::Ready,
+            caller: Caller::default(),
+            attempts: 0,
+            failures: 0,
+            answer: None,
+        }
+    }
+
+    /// The call, with the method named as the log names it.
+    pub fn labelled(&self) -> Call {
+        Call { method: self.label(), args: self.call.args.clone() }
+    }
+
     /// `open`, or `open+1`.
     pub fn label(&self) -> String {
         match &self.body {
@@ -150,13 +189,20 @@ pub enum Stage {
     /// In the hopper.
     Ready,
     /// In the hopper, with an attempt known to have started. Short steps never record this.
-    Started { activation: ActivationId, at: Timestamp },
+    Started { attempt: Attempt, once: bool },
     /// Joins the hopper at this time.
     Timed(Timestamp),
     /// Waits for a person's decision.
     Asked(AskId),
     /// Failed for good, and is kept for `garden retry`.
     Failed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Attempt {
+    pub id: ActivationId,
+    pub animator: Animator,
+    pub started: Timestamp,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -187,10 +233,7 @@ pub struct Frame {
     pub slots: Vec<Slot>,
     /// Whether `reply` will be an array.
     pub joins: bool,
-    pub return_to: Option<ReturnTo>,
-    pub carried: Option<Reply>,
-    pub leads_run: bool,
-    pub depth: u32,
+    pub caller: Caller,
     /// A failure passed through it, and it is kept for `garden retry`.
     pub failed: bool,
 }
@@ -269,8 +312,26 @@ pub enum AskKind {
 }
 
 impl AskKind {
+    pub const AGAIN: &str = "again";
+    pub const DONE: &str = "done";
+    pub const FAIL: &str = "fail";
+    pub const RAISE: &str = "raise";
+    pub const STOP: &str = "stop";
+
     pub fn is_decision(&self) -> bool {
         !matches!(self, Self::Notice { .. } | Self::Failure)
+    }
+
+    /// Empty when any text will do.
+    pub fn choices(&self) -> Vec<String> {
+        match self {
+            Self::Question { choices, .. } => choices.clone(),
+            Self::Interrupted { .. } => {
+                [Self::AGAIN, Self::DONE, Self::FAIL].map(String::from).into()
+            }
+            Self::Maximum => [Self::RAISE, Self::STOP].map(String::from).into(),
+            Self::Notice { .. } | Self::Failure => Vec::new(),
+        }
     }
 }
 
@@ -292,6 +353,12 @@ pub struct Run {
     /// The trigger that sent it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trigger: Option<String>,
+}
+
+impl Run {
+    pub fn new(id: RunId, entity: EntityName) -> Self {
+        Self { id, entity, activations: 0, raised: 0, reply: None, failure: None, trigger: None }
+    }
 }
 
 /// A method as it was written when a call to it began.

@@ -2,6 +2,7 @@
 
 mod diagnostic;
 mod digest;
+pub mod folder;
 mod history;
 mod id;
 mod item;
@@ -17,8 +18,8 @@ pub use history::{
 };
 pub use id::{ActivationId, AskId, FrameId, MessageId, RunId};
 pub use item::{
-    Answer, Ask, AskKind, Body, Frame, Item, ItemKey, Mark, Message, MethodText, Resume, Return,
-    ReturnTo, Run, Slot, Stage, Wreck,
+    Answer, Ask, AskKind, Attempt, Body, Caller, Frame, Item, ItemKey, Mark, Message, MethodText,
+    Resume, Return, ReturnTo, Run, Slot, Stage, Wreck,
 };
 pub use name::{EntityName, GardenPath, fold};
 pub use record::{Change, Detail, Edit, FileEffect, Record};
@@ -38,15 +39,4 @@ pub mod limit {
     pub const FOR_EACH_ITEMS: usize = 100_000;
     /// Text up to this size is stored inside records. Longer text is stored once, in a file.
     pub const INLINE_BYTES: usize = 8 << 10;
-}
-
-/// The folders of an entity that the runtime keeps.
-pub mod folder {
-    pub const HOPPER: &str = "hopper";
-    pub const INBOX: &str = "inbox";
-    pub const REPLIES: &str = "replies";
-    pub const WAITING: &str = "waiting";
-    pub const ALL: [&str; 4] = [HOPPER, INBOX, REPLIES, WAITING];
-    /// The garden's own: the journal, the lock and the socket.
-    pub const PRIVATE: &str = ".garden";
 }

@@ -22,6 +22,9 @@ pub struct Record {
     /// Replies that need a file from now on.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub replies: Vec<(GardenPath, Arc<str>)>,
+    /// The dropped file that this record's message came from, which is now removed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub taken: Option<GardenPath>,
 }
 
 /// What `garden show` needs of an activation, beyond its line in the log.

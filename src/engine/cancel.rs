@@ -1,0 +1,25 @@
+//! Ends a run by dropping every item of it in one record, so that no restart can bring any back.
+
+use jiff::Timestamp;
+
+use super::Engine;
+use super::draft::Draft;
+use crate::model::{Item, ItemKey, Record, RunEnd, RunId};
+
+impl Engine {
+    /// The caller stops the run's steps. Each is logged as cancelled when it ends.
+    pub(super) fn cancel(&self, run: RunId, now: Timestamp) -> Result<Record, String> {
+        let first = self.state.items_of(run).next();
+        let first = first.ok_or_else(|| format!("run {} has already ended", run.short()))?;
+        let mut draft = Draft::new(self, run, first.entity(), now);
+        for item in self.state.items_of(run) {
+            draft.remove(item.key());
+            if let Item::Frame(frame) = item {
+                for returned in self.state.returns(frame.id) {
+                    draft.remove(ItemKey::Return(returned.to));
+                }
+            }
+        }
+        Ok(draft.seal_with(Some(RunEnd::Cancelled)))
+    }
+}

@@ -1,0 +1,182 @@
+//! A record in the making, for one run.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use indexmap::IndexMap;
+use jiff::Timestamp;
+
+use super::{Engine, TriggerMark};
+use crate::language::Method;
+use crate::model::{
+    Activation, Ask, AskId, AskKind, Change, Chirp, EntityName, FrameId, Hop, HopKind, Item,
+    ItemKey, Mark, Message, MessageId, Moment, Record, Reply, Return, Run, RunEnd, RunId, Stage,
+    Value, folder, limit,
+};
+
+pub(super) struct Draft<'a> {
+    pub engine: &'a Engine,
+    pub now: Timestamp,
+    pub run: Run,
+    pub activation: Option<Activation>,
+    /// Its `moment` and `changes` are filled in by [`Draft::seal`].
+    pub record: Record,
+    changes: IndexMap<ItemKey, Option<Item>>,
+    /// One input brings at most one return to each frame.
+    arrived: HashMap<FrameId, Arc<Return>>,
+    hops: Vec<Hop>,
+    next_order: u64,
+}
+
+impl<'a> Draft<'a> {
+    /// `entity` keeps the run if the run is new, or had ended.
+    pub fn new(engine: &'a Engine, run: RunId, entity: &EntityName, now: Timestamp) -> Self {
+        let stored = engine.state.run(run).map(|run| Run::clone(run));
+        Self {
+            engine,
+            now,
+            run: stored.unwrap_or_else(|| Run::new(run, entity.clone())),
+            activation: None,
+            record: Record::default(),
+            changes: IndexMap::new(),
+            arrived: HashMap::new(),
+            hops: Vec::new(),
+            next_order: engine.state.next_order(),
+        }
+    }
+
+    pub fn put(&mut self, item: Item) {
+        if let Item::Return(returned) = &item {
+            self.arrived.insert(returned.to.frame, returned.clone());
+        }
+        self.changes.insert(item.key(), Some(item));
+    }
+
+    pub fn remove(&mut self, key: ItemKey) {
+        self.changes.insert(key, None);
+    }
+
+    /// The frame's returns, with any that this draft has added.
+    pub fn returns_of(&self, frame: FrameId) -> Vec<Arc<Return>> {
+        let added = self.arrived.get(&frame);
+        self.engine.state.returns(frame).chain(added).cloned().collect()
+    }
+
+    pub fn hop(&mut self, from: Option<&EntityName>, to: &EntityName, kind: HopKind) {
+        self.hops.push(Hop { from: from.cloned(), to: to.clone(), kind });
+    }
+
+    /// A hop that stays on one lane.
+    pub fn note(&mut self, entity: &EntityName, kind: HopKind) {
+        self.hop(Some(entity), entity, kind);
+    }
+
+    pub fn order(&mut self) -> u64 {
+        self.next_order += 1;
+        self.next_order - 1
+    }
+
+    /// A message of this run that is not sent yet.
+    pub fn message(&self, chirp: Chirp) -> Message {
+        Message::new(MessageId(self.engine.id()), self.run.id, 0, chirp)
+    }
+
+    /// Puts the message at the back of its hopper, now or after a delay.
+    pub fn send(&mut self, message: Message, after: Option<Duration>) {
+        let stage = after.map_or(Stage::Ready, |delay| {
+            Stage::Timed(self.now.checked_add(delay).unwrap_or(Timestamp::MAX))
+        });
+        let order = self.order();
+        self.keep(Message { order, ..message }, stage);
+    }
+
+    pub fn keep(&mut self, message: Message, stage: Stage) {
+        self.put(Item::Message(Message { stage, ..message }.into()));
+    }
+
+    pub fn ask(&mut self, entity: &EntityName, text: Value, kind: AskKind) -> AskId {
+        let (id, order) = (AskId(self.engine.id()), self.order());
+        let ask =
+            Ask { id, run: self.run.id, entity: entity.clone(), order, at: self.now, text, kind };
+        self.put(Item::Ask(ask.into()));
+        id
+    }
+
+    /// Keeps the method's text, for the calls that go on in it and for history.
+    pub fn pin(&mut self, method: &Method) {
+        if self.engine.state.text(method.text.digest).is_none() {
+            self.put(Item::Text(method.text.clone()));
+        }
+    }
+
+    pub fn mark(&mut self, entity: &EntityName, name: String, value: String) {
+        self.put(Item::Mark(Mark { entity: entity.clone(), name, value }.into()));
+    }
+
+    /// Gives the reply a file in `entity`'s folder, unless it has one.
+    pub fn filed(&mut self, mut reply: Reply, entity: &EntityName) -> Reply {
+        if let (None, Some(text)) = (&reply.file, &reply.text) {
+            let file = entity.file(&format!("{}/{:016x}.md", folder::REPLIES, self.engine.id()));
+            self.record.replies.push((file.clone(), Arc::clone(text)));
+            reply.file = Some(file);
+        }
+        reply
+    }
+
+    /// A reply that can be stored, however long its text is.
+    pub fn reply(&mut self, status: i32, text: &str, entity: &EntityName) -> Reply {
+        let reply = Reply::new(status, text);
+        if text.len() <= limit::INLINE_BYTES {
+            return reply;
+        }
+        let filed = self.filed(reply, entity);
+        Reply { text: filed.text.filter(|text| text.len() <= limit::MESSAGE_BYTES), ..filed }
+    }
+
+    /// Finishes the record, and ends the run if this was the last of its work.
+    pub fn seal(mut self) -> Record {
+        let was_live = self.engine.state.live_in(self.run.id);
+        let is_live = |message: &Message| message.stage != Stage::Failed;
+        let live = self.changes.iter().fold(was_live, |live, (key, item)| {
+            let ItemKey::Message(id) = key else { return live };
+            let before = self.engine.state.message(*id).is_some_and(|message| is_live(message));
+            let after = matches!(item, Some(Item::Message(message)) if is_live(message));
+            live + usize::from(after) - usize::from(before)
+        });
+        let end = (was_live > 0 && live == 0).then(|| self.end());
+        if matches!(end, Some(RunEnd::Done(_))) {
+            self.remove(ItemKey::Run(self.run.id));
+        } else if live > 0 || end.is_some() {
+            self.put(Item::Run(self.run.clone().into()));
+        }
+        self.seal_with(end)
+    }
+
+    fn end(&mut self) -> RunEnd {
+        if let Some(failure) = &self.run.failure {
+            return RunEnd::Failed(failure.clone());
+        }
+        if let Some(title) = self.run.trigger.clone() {
+            let entity = self.run.entity.clone();
+            if let Some(fired) = self.engine.state.mark(&entity, &TriggerMark::Fired.name(&title)) {
+                self.mark(&entity, TriggerMark::Succeeded.name(&title), fired.to_owned());
+            }
+        }
+        RunEnd::Done(self.run.reply.clone())
+    }
+
+    pub fn seal_with(self, end: Option<RunEnd>) -> Record {
+        let Self { engine, now: at, run, activation, record, changes, hops, .. } = self;
+        let shown = activation.is_some() || !hops.is_empty() || end.is_some();
+        let change =
+            |(key, item): (ItemKey, Option<Item>)| item.map_or(Change::Drop(key), Change::Put);
+        let matters =
+            |(key, item): &(ItemKey, Option<Item>)| item.is_some() || engine.state.has(*key);
+        Record {
+            moment: shown.then_some(Moment { at, run: run.id, activation, hops, end }),
+            changes: changes.into_iter().filter(matters).map(change).collect(),
+            ..record
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Which message goes next: the oldest one whose entity has room for it.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use crate::model::{EntityName, Message, MessageId};
+
+type Place = (u64, MessageId);
+
+#[derive(Default)]
+struct Hopper {
+    waiting: BTreeSet<Place>,
+    running: usize,
+    /// Zero while the entity is broken or missing.
+    capacity: usize,
+    /// Its entry in [`Hoppers::heads`].
+    head: Option<Place>,
+}
+
+#[derive(Default)]
+pub struct Hoppers {
+    hoppers: HashMap<EntityName, Hopper>,
+    /// The oldest message of each entity that could start one.
+    heads: BTreeSet<Place>,
+    taken: HashSet<MessageId>,
+}
+
+impl Hoppers {
+    pub fn next(&self) -> Option<MessageId> {
+        self.heads.first().map(|&(_, id)| id)
+    }
+
+    /// Oldest first, without those that are running.
+    pub fn waiting(&self, entity: &EntityName) -> impl ExactSizeIterator<Item = MessageId> {
+        static NONE: BTreeSet<Place> = BTreeSet::new();
+        self.hoppers.get(entity).map_or(&NONE, |hopper| &hopper.waiting).iter().map(|&(_, id)| id)
+    }
+
+    pub fn queued(&self) -> usize {
+        self.hoppers.values().map(|hopper| hopper.waiting.len()).sum()
+    }
+
+    pub fn is_running(&self, entity: &EntityName) -> bool {
+        self.hoppers.get(entity).is_some_and(|hopper| hopper.running > 0)
+    }
+
+    /// Whether the entity keeps its messages until it is mended.
+    pub fn holds(&self, entity: &EntityName) -> bool {
+        self.hoppers.get(entity).is_none_or(|hopper| hopper.capacity == 0)
+    }
+
+    /// The entities that hold at least one message.
+    pub fn holding(&self) -> impl Iterator<Item = &EntityName> {
+        let holds = |hopper: &Hopper| hopper.capacity == 0 && !hopper.waiting.is_empty();
+        self.hoppers.iter().filter(move |(_, hopper)| holds(hopper)).map(|(entity, _)| entity)
+    }
+
+    pub(super) fn set_capacities<'a>(
+        &mut self,
+        capacities: impl Iterator<Item = (&'a EntityName, usize)>,
+    ) {
+        self.heads.clear();
+        for hopper in self.hoppers.values_mut() {
+            (hopper.capacity, hopper.head) = (0, None);
+        }
+        for (entity, capacity) in capacities {
+            self.change(entity, |hopper| hopper.capacity = capacity);
+        }
+    }
+
+    pub(super) fn add(&mut self, message: &Message) {
+        if !self.taken.contains(&message.id) {
+            self.change(&message.entity, |hopper| {
+                hopper.waiting.insert((message.order, message.id))
+            });
+        }
+    }
+
+    pub(super) fn remove(&mut self, message: &Message) {
+        self.change(&message.entity, |hopper| hopper.waiting.remove(&(message.order, message.id)));
+    }
+
+    pub(super) fn take(&mut self, message: &Message) {
+        self.taken.insert(message.id);
+        self.remove(message);
+        self.change(&message.entity, |hopper| hopper.running += 1);
+    }
+
+    pub(super) fn release(&mut self, message: &Message) {
+        self.taken.remove(&message.id);
+        self.change(&message.entity, |hopper| hopper.running -= 1);
+    }
+
+    fn change<T>(&mut self, entity: &EntityName, change: impl FnOnce(&mut Hopper) -> T) {
+        let hopper = self.hoppers.entry(entity.clone()).or_default();
+        change(hopper);
+        let head = hopper.waiting.first().copied().filter(|_| hopper.running < hopper.capacity);
+        if let Some(old) = std::mem::replace(&mut hopper.head, head) {
+            self.heads.remove(&old);
+        }
+        self.heads.extend(head);
+    }
+}

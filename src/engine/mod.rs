@@ -1,0 +1,190 @@
+//! Scheduling, calls, joins and failure. Does no I/O and reads no clock.
+//!
+//! [`Engine::decide`] and [`Engine::begin`] say what should happen, as records. [`Engine::apply`]
+//! is the only thing that changes stored state, and recovery replays records through it too.
+
+mod answer;
+mod begin;
+mod cancel;
+mod draft;
+mod finish;
+mod hoppers;
+mod receive;
+mod retry;
+mod returns;
+mod state;
+mod statements;
+
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+pub use begin::{Begun, Step};
+pub use finish::{Ending, Finished};
+pub use receive::{Incoming, TriggerMark};
+pub use state::State;
+
+use crate::language::{Entity, Garden, Method};
+use crate::model::{
+    ActivationId, AskId, Body, Change, Digest, Item, ItemKey, Message, MessageId, Record, RunId,
+    Stage, fold,
+};
+
+pub enum Input {
+    Receive(Incoming),
+    Answer {
+        ask: AskId,
+        text: Option<String>,
+        status: i32,
+    },
+    /// This step has run long enough that a crash should count it as an attempt.
+    Lasting(ActivationId),
+    /// This message's attempt was cut short by a crash.
+    Interrupted(MessageId),
+    /// Timers that are due join their hoppers.
+    Tick,
+    Cancel(RunId),
+    Retry(RunId),
+    /// Forget the method texts that no call is pinned to.
+    Tidy,
+}
+
+pub struct Engine {
+    root: PathBuf,
+    garden: Arc<Garden>,
+    state: State,
+    /// Never stored: after a restart their messages are simply still waiting.
+    running: HashMap<ActivationId, Arc<Step>>,
+    ids: RefCell<fastrand::Rng>,
+    /// Methods that have been edited since a call to them began.
+    pinned: RefCell<HashMap<Digest, Arc<Method>>>,
+}
+
+impl Engine {
+    pub fn new(root: &Path, garden: Arc<Garden>, seed: u64) -> Self {
+        let mut engine = Self {
+            root: root.to_owned(),
+            garden: garden.clone(),
+            state: State::new(root),
+            running: HashMap::new(),
+            ids: fastrand::Rng::with_seed(seed).into(),
+            pinned: RefCell::default(),
+        };
+        engine.set_garden(garden);
+        engine
+    }
+
+    /// New messages use these programs from now on.
+    pub fn set_garden(&mut self, garden: Arc<Garden>) {
+        let mended = garden.entities.values().filter(|entity| entity.problems.is_empty());
+        self.state.hoppers.set_capacities(mended.map(|e| (&e.name, e.settings.concurrency)));
+        self.pinned.get_mut().clear();
+        self.garden = garden;
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn garden(&self) -> &Arc<Garden> {
+        &self.garden
+    }
+
+    pub fn state(&self) -> &State {
+        &self.state
+    }
+
+    pub fn running(&self) -> &HashMap<ActivationId, Arc<Step>> {
+        &self.running
+    }
+
+    /// An error means that the input is refused, and says why.
+    pub fn decide(&self, input: Input, now: Timestamp) -> Result<Record, String> {
+        match input {
+            Input::Receive(incoming) => Ok(self.receive(incoming, now)),
+            Input::Answer { ask, text, status } => self.answer(ask, text, status, now),
+            Input::Lasting(id) => Ok(self.lasting(id)),
+            Input::Interrupted(message) => Ok(self.interrupted(message, now)),
+            Input::Tick => Ok(self.tick(now)),
+            Input::Cancel(run) => self.cancel(run, now),
+            Input::Retry(run) => self.retry(run, now),
+            Input::Tidy => Ok(self.tidy()),
+        }
+    }
+
+    pub fn apply(&mut self, changes: &[Change]) {
+        for change in changes {
+            match change {
+                Change::Put(item) => self.state.put(item.clone()),
+                Change::Drop(key) => self.state.remove(*key),
+            }
+        }
+    }
+
+    /// Whether anything of `run` will happen without a person.
+    pub fn is_busy_with(&self, run: RunId) -> bool {
+        self.state.running_in(run) > 0
+            || self.state.messages_of(run).any(|message| match message.stage {
+                Stage::Timed(_) => true,
+                Stage::Ready | Stage::Started { .. } => !self.state.hoppers.holds(&message.entity),
+                Stage::Asked(_) | Stage::Failed => false,
+            })
+    }
+
+    pub fn is_busy(&self) -> bool {
+        !self.running.is_empty()
+            || self.state.hoppers.next().is_some()
+            || self.state.next_timer().is_some()
+    }
+
+    /// The method in the text that `digest` names, whatever the files say now.
+    fn method(&self, entity: &Entity, name: &str, digest: Digest) -> Result<Arc<Method>, String> {
+        let current = entity.methods.get(&fold(name)).filter(|method| method.text.digest == digest);
+        if let Some(method) =
+            current.cloned().or_else(|| self.pinned.borrow().get(&digest).cloned())
+        {
+            return Ok(method);
+        }
+        let text = self.state.text(digest).ok_or_else(|| {
+            format!(
+                "the text in which this call to {name} began is gone from {}/waiting",
+                entity.name
+            )
+        })?;
+        let method = Arc::new(entity.pinned(text.clone())?);
+        self.pinned.borrow_mut().insert(digest, method.clone());
+        Ok(method)
+    }
+
+    fn id(&self) -> u64 {
+        self.ids.borrow_mut().u64(..)
+    }
+
+    fn tick(&self, now: Timestamp) -> Record {
+        let due = self.state.timers().take_while(|(due, _)| *due <= now);
+        let changes = due.zip(self.state.next_order()..).map(|((_, message), order)| {
+            let ready = Message { stage: Stage::Ready, order, ..Message::clone(message) };
+            Change::Put(Item::Message(ready.into()))
+        });
+        Record { changes: changes.collect(), ..Record::default() }
+    }
+
+    fn tidy(&self) -> Record {
+        let pinned: HashSet<Digest> = (self.state.items())
+            .filter_map(|item| match item {
+                Item::Frame(frame) => Some(frame.resume.text),
+                Item::Message(message) => match &message.body {
+                    Body::Resume(resume) => Some(resume.text),
+                    _ => None,
+                },
+                _ => None,
+            })
+            .collect();
+        let unused = (self.state.items().map(Item::key))
+            .filter(|key| matches!(key, ItemKey::Text(digest) if !pinned.contains(digest)));
+        Record { changes: unused.map(Change::Drop).collect(), ..Record::default() }
+    }
+}

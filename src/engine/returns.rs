@@ -1,0 +1,231 @@
+//! A call's reply goes back up: into a join, on to a continuation, or out of the run.
+//!
+//! A failure leaves the message and the frames that it passes through where they are, marked as
+//! failed, so that the run can be retried from that point. They go once a caller handles it.
+
+use std::sync::Arc;
+
+use super::begin::read;
+use super::draft::Draft;
+use crate::language::{Method, OnFailure};
+use crate::model::{
+    AskKind, Bindings, Caller, Chirp, EntityName, Failure, Frame, HopKind, Item, ItemKey, Message,
+    Reply, Resume, Return, Stage, Value, Wreck, limit,
+};
+
+/// A reply on its way to a caller.
+struct Returning {
+    from: EntityName,
+    caller: Caller,
+    reply: Reply,
+    wreck: Option<Wreck>,
+}
+
+impl Returning {
+    fn success(from: &EntityName, mut caller: Caller) -> Self {
+        let reply = caller.carried.take().unwrap_or_else(|| Reply::new(0, ""));
+        let reply = Reply { status: 0, statuses: None, failure: None, ..reply };
+        Self { from: from.clone(), caller, reply, wreck: None }
+    }
+}
+
+impl Draft<'_> {
+    pub fn succeed(&mut self, entity: &EntityName, caller: Caller) {
+        self.deliver(Some(Returning::success(entity, caller)));
+    }
+
+    pub fn fail(&mut self, message: Message, reply: Reply, reason: &str) {
+        let reason = Value::from(reason).clipped(limit::INLINE_BYTES / 2).relative().into();
+        let (from, caller, wreck) =
+            (message.entity.clone(), message.caller.clone(), Wreck::Message(message.id));
+        let failure =
+            Failure { entity: from.clone(), method: message.label(), status: reply.status, reason };
+        let reply = Reply { failure: Some(failure.into()), ..reply };
+        self.keep(message, Stage::Failed);
+        self.deliver(Some(Returning { from, caller, reply, wreck: Some(wreck) }));
+    }
+
+    /// A `for each` over an empty list returns at once.
+    pub fn join_nothing(&mut self, frame: Frame) {
+        let returning = self.join(&frame, &frame.entity, Vec::new());
+        self.deliver(returning);
+    }
+
+    /// A loop, not recursion: a failure can pass through ten thousand frames.
+    fn deliver(&mut self, mut next: Option<Returning>) {
+        while let Some(Returning { from, caller, reply, wreck }) = next.take() {
+            let state = &self.engine.state;
+            let Some((to, frame)) =
+                caller.return_to.and_then(|to| Some((to, state.frame(to.frame)?)))
+            else {
+                return self.leave_run(&from, &caller, reply);
+            };
+            let (returned, of, status) =
+                (state.returned(frame.id) + 1, frame.calls(), reply.status);
+            self.put(Item::Return(
+                Return { to, entity: frame.entity.clone(), reply, wreck }.into(),
+            ));
+            if returned < of {
+                let hop = HopKind::Return { status, returned, of, resumes: None };
+                return self.hop(Some(&from), &frame.entity, hop);
+            }
+            let mut returns = self.returns_of(frame.id);
+            returns.sort_by_key(|returned| returned.to);
+            next = self.join(frame, &from, returns);
+        }
+    }
+
+    fn leave_run(&mut self, from: &EntityName, caller: &Caller, reply: Reply) {
+        let failure = match (&reply.failure, caller.return_to) {
+            (Some(failure), _) => Some(failure.clone()),
+            (None, Some(lost)) => Some(Arc::new(Failure {
+                entity: from.clone(),
+                method: "its return".into(),
+                status: 1,
+                reason: format!("the caller's frame {} is gone from waiting/", lost.frame),
+            })),
+            (None, None) => None,
+        };
+        match failure {
+            Some(failure) if self.run.failure.is_none() => {
+                self.ask(&failure.entity, failure.to_string().into(), AskKind::Failure);
+                self.run.failure = Some(failure);
+            }
+            None if caller.leads_run && !reply.is_blank() => {
+                self.run.reply = Some(self.filed(reply, from))
+            }
+            _ => {}
+        }
+    }
+
+    /// All of the frame's calls are back. Gives its own return if it does not go on.
+    fn join(
+        &mut self,
+        frame: &Frame,
+        from: &EntityName,
+        returns: Vec<Arc<Return>>,
+    ) -> Option<Returning> {
+        let (resume, reply) = self.bind(frame, from, &returns);
+        let entity = self.engine.garden.entities.get(&frame.entity);
+        let method =
+            entity.and_then(|e| self.engine.method(e, &frame.call.method, resume.text).ok());
+        let is_last = method.as_ref().is_some_and(|method| resume.segment >= method.segments.len());
+        let handled =
+            reply.status == 0 || method.is_some_and(|m| self.heeds(frame, &m, &resume, &returns));
+        let resumes = (handled && !is_last).then(|| resume.label(&frame.call.method));
+        let hop = HopKind::Return {
+            status: reply.status,
+            returned: returns.len(),
+            of: returns.len(),
+            resumes,
+        };
+        self.hop(Some(from), &frame.entity, hop);
+        let mut caller = frame.caller.clone();
+        if !handled {
+            self.put(Item::Frame(Frame { failed: true, ..frame.clone() }.into()));
+            let wreck = Some(Wreck::Frame(frame.id));
+            return Some(Returning { from: frame.entity.clone(), caller, reply, wreck });
+        }
+        self.clear(frame, returns);
+        if !reply.is_blank() {
+            caller.carried = Some(reply);
+        }
+        if is_last {
+            return Some(Returning::success(&frame.entity, caller));
+        }
+        self.resume(
+            Chirp { entity: frame.entity.clone(), call: frame.call.clone() },
+            resume,
+            caller,
+        );
+        None
+    }
+
+    /// Binds `reply` and each `as` name.
+    fn bind(
+        &mut self,
+        frame: &Frame,
+        from: &EntityName,
+        returns: &[Arc<Return>],
+    ) -> (Resume, Reply) {
+        let mut resume = frame.resume.clone();
+        let reply = match returns {
+            [only] if !frame.joins => self.filed(only.reply.clone(), from),
+            all => self.array(all, &frame.entity),
+        };
+        let mut rest = returns;
+        for slot in &frame.slots {
+            let Some((own, later)) = rest.split_at_checked(slot.calls()) else { break };
+            rest = later;
+            let Some(name) = &slot.name else { continue };
+            let result = match own {
+                _ if frame.slots.len() == 1 && frame.joins == slot.each.is_some() => reply.clone(),
+                [only] if slot.each.is_none() => self.filed(only.reply.clone(), &frame.entity),
+                each => self.array(each, &frame.entity),
+            };
+            resume.results.insert(name.clone(), result);
+        }
+        resume.results.insert(Bindings::REPLY.into(), reply.clone());
+        (resume, reply)
+    }
+
+    fn array(&mut self, returns: &[Arc<Return>], entity: &EntityName) -> Reply {
+        let replies = || returns.iter().map(|returned| &returned.reply);
+        let texts = replies().map(|reply| match (&reply.choice, &reply.text, &reply.file) {
+            (Some(choice), ..) => choice.as_ref().into(),
+            (None, Some(text), _) => text.trim().into(),
+            // Text past the limit stays in its file, and its path stands in for it.
+            (None, None, file) => {
+                file.as_ref().map(|file| file.under(&self.engine.root).display().to_string()).into()
+            }
+        });
+        let text = serde_json::Value::Array(texts.collect()).to_string();
+        let failed = replies().find(|reply| reply.status != 0);
+        let reply = self.reply(failed.map_or(0, |reply| reply.status), &text, entity);
+        Reply {
+            statuses: Some(replies().map(|reply| reply.status).collect()),
+            failure: failed.and_then(|reply| reply.failure.clone()),
+            ..self.filed(reply, entity)
+        }
+    }
+
+    /// The failure rule: the caller goes on only if it reads the status of each call that failed.
+    fn heeds(
+        &self,
+        frame: &Frame,
+        method: &Method,
+        resume: &Resume,
+        returns: &[Arc<Return>],
+    ) -> bool {
+        let entity = self.engine.garden.entities.get(&frame.entity);
+        let Some((entity, segment)) = entity.zip(method.segments.get(resume.segment)) else {
+            return false;
+        };
+        let bindings = resume.bindings(&frame.call.args);
+        let Ok((settings, reading)) =
+            read(segment, entity, &self.engine.scope(entity, frame.run, &bindings))
+        else {
+            return false;
+        };
+        let slots = frame.slots.iter().flat_map(|slot| std::iter::repeat_n(slot, slot.calls()));
+        let mut failed = slots.zip(returns).filter(|(_, returned)| returned.reply.status != 0);
+        settings.on_failure == OnFailure::Resume
+            || failed.all(|(slot, _)| segment.heeds(&reading, slot.name.as_deref()))
+    }
+
+    /// Removes a frame that is over, its returns, and what its failed calls left behind.
+    fn clear(&mut self, frame: &Frame, mut returns: Vec<Arc<Return>>) {
+        self.remove(ItemKey::Frame(frame.id));
+        while let Some(returned) = returns.pop() {
+            self.remove(ItemKey::Return(returned.to));
+            match returned.wreck {
+                Some(Wreck::Message(id)) => self.remove(ItemKey::Message(id)),
+                Some(Wreck::Frame(id)) => {
+                    returns.extend(self.returns_of(id));
+                    self.remove(ItemKey::Frame(id));
+                }
+                None => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,256 @@
+//! The items, and the indexes that are derived from them.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::hoppers::Hoppers;
+use crate::model::{
+    Ask, AskId, AskKind, Chirp, Digest, EntityName, Frame, FrameId, Item, ItemKey, Mark, Message,
+    MessageId, MethodText, Return, ReturnTo, Run, RunId, Stage, fold,
+};
+
+#[derive(Default)]
+struct Members {
+    keys: BTreeSet<ItemKey>,
+    /// Messages that have not failed. The run is over when there are none.
+    live: usize,
+    running: usize,
+}
+
+/// How much of each kind one entity has open.
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    pub frames: usize,
+    pub decisions: usize,
+    pub notices: usize,
+    pub failures: usize,
+}
+
+#[derive(Default)]
+pub struct State {
+    root: PathBuf,
+    items: BTreeMap<ItemKey, Item>,
+    pub hoppers: Hoppers,
+    runs: HashMap<RunId, Members>,
+    returned: HashMap<FrameId, usize>,
+    timers: BTreeSet<(Timestamp, MessageId)>,
+    inbox: BTreeSet<(u64, AskId)>,
+    suggestions: BTreeSet<(Digest, u64, AskId)>,
+    tallies: HashMap<EntityName, Tally>,
+    next_order: u64,
+}
+
+macro_rules! getter {
+    ($name:ident, $variant:ident, $id:ty, $item:ty) => {
+        pub fn $name(&self, id: $id) -> Option<&Arc<$item>> {
+            match self.items.get(&ItemKey::$variant(id)) {
+                Some(Item::$variant(item)) => Some(item),
+                _ => None,
+            }
+        }
+    };
+}
+
+impl State {
+    pub(super) fn new(root: &Path) -> Self {
+        Self { root: root.to_owned(), ..Self::default() }
+    }
+
+    getter!(message, Message, MessageId, Message);
+    getter!(frame, Frame, FrameId, Frame);
+    getter!(ask, Ask, AskId, Ask);
+    getter!(run, Run, RunId, Run);
+    getter!(text, Text, Digest, MethodText);
+    getter!(mark_by_key, Mark, Digest, Mark);
+
+    pub fn mark(&self, entity: &EntityName, name: &str) -> Option<&str> {
+        self.mark_by_key(Mark::key(entity, name)).map(|mark| mark.value.as_str())
+    }
+
+    pub fn has(&self, key: ItemKey) -> bool {
+        self.items.contains_key(&key)
+    }
+
+    pub fn items(&self) -> impl Iterator<Item = &Item> {
+        self.items.values()
+    }
+
+    pub fn next_order(&self) -> u64 {
+        self.next_order
+    }
+
+    pub fn run_ids(&self) -> impl Iterator<Item = RunId> {
+        self.runs.keys().copied()
+    }
+
+    /// Its messages, then its frames, its asks and itself.
+    pub fn items_of(&self, run: RunId) -> impl Iterator<Item = &Item> {
+        let keys = self.runs.get(&run).into_iter().flat_map(|members| &members.keys);
+        keys.filter_map(|key| self.items.get(key))
+    }
+
+    pub fn messages_of(&self, run: RunId) -> impl Iterator<Item = &Arc<Message>> {
+        self.items_of(run).map_while(|item| match item {
+            Item::Message(message) => Some(message),
+            _ => None,
+        })
+    }
+
+    pub fn asks_of(&self, run: RunId) -> impl Iterator<Item = &Arc<Ask>> {
+        let all = ItemKey::Ask(AskId(0))..=ItemKey::Ask(AskId(u64::MAX));
+        let keys = self.runs.get(&run).map(|members| members.keys.range(all));
+        keys.into_iter().flatten().filter_map(|key| match self.items.get(key) {
+            Some(Item::Ask(ask)) => Some(ask),
+            _ => None,
+        })
+    }
+
+    pub fn live_in(&self, run: RunId) -> usize {
+        self.runs.get(&run).map_or(0, |members| members.live)
+    }
+
+    pub fn running_in(&self, run: RunId) -> usize {
+        self.runs.get(&run).map_or(0, |members| members.running)
+    }
+
+    pub fn returned(&self, frame: FrameId) -> usize {
+        self.returned.get(&frame).copied().unwrap_or(0)
+    }
+
+    /// In written order.
+    pub fn returns(&self, frame: FrameId) -> impl Iterator<Item = &Arc<Return>> {
+        let key = |call| ItemKey::Return(ReturnTo { frame, call });
+        self.items.range(key(0)..=key(usize::MAX)).filter_map(|(_, item)| match item {
+            Item::Return(returned) => Some(returned),
+            _ => None,
+        })
+    }
+
+    /// Soonest first.
+    pub fn timers(&self) -> impl Iterator<Item = (Timestamp, &Arc<Message>)> {
+        self.timers.iter().filter_map(|&(due, id)| Some((due, self.message(id)?)))
+    }
+
+    pub fn timer_count(&self) -> usize {
+        self.timers.len()
+    }
+
+    pub fn next_timer(&self) -> Option<Timestamp> {
+        self.timers.first().map(|&(due, _)| due)
+    }
+
+    /// Oldest first.
+    pub fn inbox(&self) -> impl Iterator<Item = &Arc<Ask>> {
+        self.inbox.iter().filter_map(|&(_, id)| self.ask(id))
+    }
+
+    pub fn tally(&self, entity: &EntityName) -> Tally {
+        self.tallies.get(entity).copied().unwrap_or_default()
+    }
+
+    pub fn tallies(&self) -> impl Iterator<Item = &Tally> {
+        self.tallies.values()
+    }
+
+    /// The oldest open notice that suggests this very chirp.
+    pub fn suggesting(&self, chirp: &Chirp) -> Option<&Arc<Ask>> {
+        let digest = self.digest(chirp);
+        let &(found, _, id) = self.suggestions.range((digest, 0, AskId(0))..).next()?;
+        self.ask(id).filter(|_| found == digest)
+    }
+
+    fn digest(&self, chirp: &Chirp) -> Digest {
+        let args = chirp.call.args.iter().map(|(name, value)| (name, value.resolve(&self.root)));
+        let args: BTreeMap<_, _> = args.collect();
+        Digest::of(format!("{} {} {args:?}", chirp.entity, fold(&chirp.call.method)))
+    }
+
+    pub(super) fn take(&mut self, message: &Message) {
+        self.hoppers.take(message);
+        self.change_members(message.run, |members| members.running += 1);
+    }
+
+    pub(super) fn release(&mut self, message: &Message) {
+        self.hoppers.release(message);
+        self.change_members(message.run, |members| members.running -= 1);
+    }
+
+    pub(super) fn put(&mut self, item: Item) {
+        self.remove(item.key());
+        self.index(&item, true);
+        self.items.insert(item.key(), item);
+    }
+
+    pub(super) fn remove(&mut self, key: ItemKey) {
+        if let Some(item) = self.items.remove(&key) {
+            self.index(&item, false);
+        }
+    }
+
+    /// Enters an item in every index, or takes it out of every index.
+    fn index(&mut self, item: &Item, present: bool) {
+        let count = |count: &mut usize| *count = if present { *count + 1 } else { *count - 1 };
+        if let Some(run) = item.run() {
+            self.change_members(run, |members| {
+                mark(&mut members.keys, item.key(), present);
+                if matches!(item, Item::Message(message) if message.stage != Stage::Failed) {
+                    count(&mut members.live);
+                }
+            });
+        }
+        match item {
+            Item::Message(message) => {
+                self.next_order = self.next_order.max(message.order.saturating_add(1));
+                match message.stage {
+                    Stage::Ready | Stage::Started { .. } if present => self.hoppers.add(message),
+                    Stage::Ready | Stage::Started { .. } => self.hoppers.remove(message),
+                    Stage::Timed(due) => mark(&mut self.timers, (due, message.id), present),
+                    Stage::Asked(_) | Stage::Failed => {}
+                }
+            }
+            Item::Frame(frame) if !frame.failed => {
+                count(&mut self.tallies.entry(frame.entity.clone()).or_default().frames);
+            }
+            Item::Return(returned) => {
+                count(self.returned.entry(returned.to.frame).or_default());
+                if self.returned(returned.to.frame) == 0 {
+                    self.returned.remove(&returned.to.frame);
+                }
+            }
+            Item::Ask(ask) => {
+                self.next_order = self.next_order.max(ask.order.saturating_add(1));
+                mark(&mut self.inbox, (ask.order, ask.id), present);
+                if let AskKind::Notice { suggests: Some(chirp), .. } = &ask.kind {
+                    let digest = self.digest(chirp);
+                    mark(&mut self.suggestions, (digest, ask.order, ask.id), present);
+                }
+                let tally = self.tallies.entry(ask.entity.clone()).or_default();
+                count(match ask.kind {
+                    AskKind::Failure => &mut tally.failures,
+                    AskKind::Notice { .. } => &mut tally.notices,
+                    _ => &mut tally.decisions,
+                });
+            }
+            Item::Frame(_) | Item::Run(_) | Item::Text(_) | Item::Mark(_) => {}
+        }
+    }
+
+    fn change_members(&mut self, run: RunId, change: impl FnOnce(&mut Members)) {
+        let members = self.runs.entry(run).or_default();
+        change(members);
+        if members.keys.is_empty() && members.running == 0 {
+            self.runs.remove(&run);
+        }
+    }
+}
+
+fn mark<T: Ord>(set: &mut BTreeSet<T>, member: T, present: bool) {
+    if present {
+        set.insert(member);
+    } else {
+        set.remove(&member);
+    }
+}

@@ -1,0 +1,36 @@
+//! The names of the files and folders that mean something in a garden.
+
+pub const GARDEN_FILE: &str = "garden.md";
+pub const ENTITY_FILE: &str = "entity.md";
+pub const CONFIG_FILE: &str = "config.md";
+pub const STATE_FILE: &str = "state.md";
+pub const METHODS: &str = "methods";
+
+pub const HOPPER: &str = "hopper";
+pub const INBOX: &str = "inbox";
+pub const REPLIES: &str = "replies";
+pub const WAITING: &str = "waiting";
+/// The folders of an entity that the runtime keeps.
+pub const ALL: [&str; 4] = [HOPPER, INBOX, REPLIES, WAITING];
+/// Those of them that hold items.
+pub const OF_ITEMS: [&str; 3] = [HOPPER, INBOX, WAITING];
+/// The garden's own: the journal and the socket.
+pub const PRIVATE: &str = ".garden";
+
+/// Whether the runtime named this file: a place in line, or a kind, and then an ID.
+pub fn is_item_file(name: &str) -> bool {
+    let Some((prefix, id)) = name.strip_suffix(".md").and_then(|stem| stem.rsplit_once('-')) else {
+        return false;
+    };
+    let is_place = prefix.len() >= 9 && prefix.bytes().all(|byte| byte.is_ascii_digit());
+    let kind = prefix.split('-').next().unwrap_or_default();
+    let is_kind = ["message", "frame", "return", "run", "method", "mark"].contains(&kind);
+    (is_place || is_kind) && id.len() == 16 && id.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// Whether a file of this name in `hopper/` is a message from outside.
+pub fn is_dropped_file(name: &str) -> bool {
+    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+    let is_text = extension.eq_ignore_ascii_case("md") || extension.eq_ignore_ascii_case("txt");
+    is_text && !name.starts_with('.') && !is_item_file(name)
+}
