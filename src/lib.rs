@@ -10,3 +10,5 @@ pub mod language;
 pub mod model;
 pub mod process;
 pub mod protocol;
+pub mod store;
+pub mod workspace;

@@ -128,3 +128,8 @@ pub fn signal(pid: u32, signal: Signal) {
         _ = process::kill_process(pid, signal);
     }
 }
+
+/// Differs after each start of the machine.
+pub fn boot_id() -> Option<String> {
+    Some(fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?.trim().to_owned())
+}

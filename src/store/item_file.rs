@@ -1,0 +1,99 @@
+//! An item as a file: a few lines for people, then a `json` inset for the runtime.
+
+use serde_json::{Value as Json, json};
+
+use crate::language::parse_message;
+use crate::model::{Body, EntityName, FORMAT, GardenPath, Item, Mark, Message, Stage, folder};
+
+const FENCE: &str = "\n```json\n";
+
+pub(super) fn path(item: &Item) -> GardenPath {
+    let waiting = |kind: &str, id: u64| format!("{}/{kind}-{id:016x}.md", folder::WAITING);
+    item.entity().file(&match item {
+        Item::Message(message) if matches!(message.stage, Stage::Ready | Stage::Started { .. }) => {
+            format!("{}/{:09}-{}.md", folder::HOPPER, message.order, message.id)
+        }
+        Item::Ask(ask) => format!("{}/{:09}-{}.md", folder::INBOX, ask.order, ask.id),
+        Item::Message(message) => waiting("message", message.id.0),
+        Item::Frame(frame) => waiting("frame", frame.id.0),
+        Item::Return(returned) => {
+            waiting(&format!("return-{}", returned.to.call), returned.to.frame.0)
+        }
+        Item::Run(run) => waiting("run", run.id.0),
+        Item::Text(text) => waiting("method", text.digest.0),
+        Item::Mark(mark) => waiting("mark", Mark::key(&mark.entity, &mark.name).0),
+    })
+}
+
+pub(super) fn render(item: &Item) -> serde_json::Result<String> {
+    let mut inset = json!({ "format": FORMAT, "item": serde_json::to_value(item)? });
+    let head = match item {
+        Item::Message(message) => match editable(message) {
+            // The Do is then the only copy, so an edit to it counts.
+            Some(statement) => {
+                if let Some(fields) = inset["item"]["message"].as_object_mut() {
+                    fields.retain(|field, _| field != "method" && field != "args");
+                }
+                statement
+            }
+            None => format!("Do {}", message.labelled().clipped()),
+        },
+        Item::Ask(ask) => format!(
+            "{}\n\nTo answer: `garden answer {}`",
+            ask.text.relative().trim(),
+            ask.id.short()
+        ),
+        Item::Frame(frame) if frame.failed => {
+            format!("A call to `{}` that failed, kept for `garden retry`.", frame.call.method)
+        }
+        Item::Frame(frame) => {
+            format!("`{}` waits for its calls to return.", frame.resume.label(&frame.call.method))
+        }
+        Item::Return(_) => "A reply that waits for the rest of its join.".into(),
+        Item::Run(run) => format!("Run {} is not over.", run.id.short()),
+        Item::Text(text) => {
+            format!("A method of {}, as it was when a call to it began.", text.file)
+        }
+        Item::Mark(_) => "Remembered, so that it is not acted on twice.".into(),
+    };
+    Ok(format!("{head}\n{FENCE}{inset:#}\n```\n"))
+}
+
+/// The message as a Do, if reading that Do gives the message back exactly.
+fn editable(message: &Message) -> Option<String> {
+    let statement = format!("Do {}", message.call);
+    let is_new = matches!(message.body, Body::New | Body::Suggesting(_));
+    (is_new && parse_message(&statement).as_ref() == Ok(&message.call)).then_some(statement)
+}
+
+pub(super) enum Unreadable {
+    Newer(u64),
+    Because(String),
+}
+
+impl<E: ToString> From<E> for Unreadable {
+    fn from(error: E) -> Self {
+        Self::Because(error.to_string())
+    }
+}
+
+/// The item as `entity`'s own, and whether it was written in another entity's folder.
+pub(super) fn parse(text: &str, entity: &EntityName) -> Result<(Item, bool), Unreadable> {
+    let text = text.replace("\r\n", "\n");
+    let (head, inset) = text.rsplit_once(FENCE).ok_or("it has no json inset")?;
+    let mut inset: Json = serde_json::from_str(inset.trim_end().trim_end_matches('`'))?;
+    match inset["format"].as_u64().ok_or("it names no format")? {
+        format if format > FORMAT.into() => return Err(Unreadable::Newer(format)),
+        _ => {}
+    }
+    let mut item = inset["item"].take();
+    let kind_and_fields = item.as_object_mut().and_then(|item| item.iter_mut().next());
+    let (kind, fields) = kind_and_fields.ok_or("it holds no item")?;
+    let fields = fields.as_object_mut().ok_or("it holds no item")?;
+    if kind == "message" && !fields.contains_key("method") {
+        let call = parse_message(head)?;
+        fields.extend([("method".into(), json!(call.method)), ("args".into(), json!(call.args))]);
+    }
+    let moved = fields.insert("entity".into(), json!(entity)) != Some(json!(entity));
+    Ok((serde_json::from_value(item)?, moved))
+}

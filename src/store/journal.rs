@@ -1,0 +1,146 @@
+//! The journal: SQLite in WAL mode, fully synced. A commit appends to one table, and the look-up
+//! tables catch up at each checkpoint.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use rusqlite::{Connection, params};
+
+use crate::model::{Change, FORMAT, Item, Record, Seq};
+
+const SCHEMA: &str = "
+    CREATE TABLE records (
+        seq INTEGER PRIMARY KEY, run INTEGER, activation INTEGER, at INTEGER,
+        moment TEXT, rest TEXT NOT NULL
+    );
+    CREATE TABLE by_run (run INTEGER, seq INTEGER, PRIMARY KEY (run, seq)) WITHOUT ROWID;
+    CREATE TABLE by_activation (activation INTEGER PRIMARY KEY, seq INTEGER NOT NULL);
+    CREATE TABLE texts (digest INTEGER PRIMARY KEY, text TEXT NOT NULL);
+    CREATE TABLE checkpoint (seq INTEGER NOT NULL);
+    INSERT INTO checkpoint VALUES (0);
+";
+
+pub struct Journal {
+    pub(super) db: Connection,
+    path: PathBuf,
+    head: Seq,
+    /// The files and the look-up tables hold everything up to here.
+    pub(super) checkpoint: Seq,
+}
+
+/// An ID as SQLite's signed integer, in the same order, so that a prefix is a range.
+pub(super) fn signed(id: u64) -> i64 {
+    (id ^ 1 << 63).cast_signed()
+}
+
+pub(super) fn unsigned(column: i64) -> u64 {
+    column.cast_unsigned() ^ 1 << 63
+}
+
+impl Journal {
+    pub(super) fn open(path: &Path) -> Result<Self> {
+        Self::connect(path).with_context(|| format!("cannot open the journal {}", path.display()))
+    }
+
+    fn connect(path: &Path) -> Result<Self> {
+        let db = Connection::open(path)?;
+        // The garden's lock already keeps others out, so SQLite need not lock for each commit.
+        db.execute_batch("PRAGMA locking_mode = EXCLUSIVE")?;
+        let format: u32 = db.query_row("PRAGMA user_version", [], |row| row.get(0))?;
+        if format > FORMAT {
+            bail!(
+                "it has format {format}, and this version reads up to {FORMAT}; use a newer garden"
+            );
+        }
+        db.execute_batch(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON",
+        )?;
+        if format == 0 {
+            db.execute_batch(&format!("BEGIN; {SCHEMA} PRAGMA user_version = {FORMAT}; COMMIT"))?;
+        }
+        let number = |sql| db.query_row(sql, [], |row| row.get(0).map(i64::cast_unsigned));
+        let head = number("SELECT coalesce(max(seq), 0) FROM records")?;
+        let checkpoint = number("SELECT seq FROM checkpoint")?;
+        Ok(Self { db, path: path.to_owned(), head, checkpoint })
+    }
+
+    pub fn head(&self) -> Seq {
+        self.head
+    }
+
+    pub(super) fn append(&mut self, records: &mut [Record]) -> Result<Seq> {
+        let first = self.head + 1;
+        self.in_one_commit(|db| {
+            (first..).zip(&mut *records).try_for_each(|(seq, r)| insert(db, seq, r))
+        })?;
+        self.head += records.len() as Seq;
+        Ok(first)
+    }
+
+    /// Notes that the files hold, synced, everything up to `through`.
+    pub fn checkpoint(&mut self, through: Seq) -> Result<()> {
+        ensure!(self.path.exists(), "the journal {} was removed while in use", self.path.display());
+        let range = [self.checkpoint.cast_signed(), through.cast_signed()];
+        self.in_one_commit(|db| {
+            for column in ["run", "activation"] {
+                let sql = format!(
+                    "INSERT OR IGNORE INTO by_{column} SELECT {column}, seq FROM records
+                     WHERE seq > ? AND seq <= ? AND {column} NOT NULL"
+                );
+                db.prepare_cached(&sql)?.execute(range)?;
+            }
+            db.prepare_cached("UPDATE checkpoint SET seq = ?")?.execute([range[1]])?;
+            Ok(())
+        })?;
+        self.checkpoint = through;
+        Ok(())
+    }
+
+    /// Any error ends the runtime, and closing the connection rolls the transaction back.
+    fn in_one_commit(&self, work: impl FnOnce(&Connection) -> Result<()>) -> Result<()> {
+        let commit = || {
+            self.db.prepare_cached("BEGIN")?.execute([])?;
+            work(&self.db)?;
+            self.db.prepare_cached("COMMIT")?.execute([])?;
+            anyhow::Ok(())
+        };
+        commit().with_context(|| format!("cannot write the journal {}", self.path.display()))
+    }
+
+    /// The records after the checkpoint, with their places and without their moments.
+    pub(super) fn tail(&self) -> Result<Vec<(Seq, Record)>> {
+        let read = || {
+            let mut select =
+                self.db.prepare("SELECT seq, rest FROM records WHERE seq > ? ORDER BY seq")?;
+            let rows = select.query_and_then([self.checkpoint.cast_signed()], |row| {
+                let seq = row.get::<_, i64>(0)?.cast_unsigned();
+                anyhow::Ok((seq, serde_json::from_str(row.get_ref(1)?.as_str()?)?))
+            })?;
+            rows.collect::<Result<_>>()
+        };
+        read().with_context(|| format!("the journal {} is damaged", self.path.display()))
+    }
+}
+
+fn insert(db: &Connection, seq: Seq, record: &mut Record) -> Result<()> {
+    // The moment has its own column, so that reading the log does not parse the rest.
+    let taken = record.moment.take();
+    let rest = serde_json::to_string(record);
+    record.moment = taken;
+    let moment = record.moment.as_ref();
+    db.prepare_cached("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?)")?.execute(params![
+        seq.cast_signed(),
+        moment.map(|moment| signed(moment.run.0)),
+        moment.and_then(|moment| Some(signed(moment.activation.as_ref()?.id.0))),
+        moment.map(|moment| moment.at.as_microsecond()),
+        moment.map(serde_json::to_string).transpose()?,
+        rest?,
+    ])?;
+    for change in &record.changes {
+        if let Change::Put(Item::Text(text)) = change {
+            let row = params![signed(text.digest.0), serde_json::to_string(text)?];
+            db.prepare_cached("INSERT OR IGNORE INTO texts VALUES (?, ?)")?.execute(row)?;
+        }
+    }
+    Ok(())
+}

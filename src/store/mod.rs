@@ -1,0 +1,141 @@
+//! Durability.
+//!
+//! The journal is the commit point. The item files in the entities' folders are the checkpoint:
+//! they trail the journal, and the state at any time is those files with the later records
+//! replayed over them. A crash, a moved garden and a deleted `.garden/` all recover that one way.
+
+mod effects;
+mod history;
+mod intake;
+mod item_file;
+mod journal;
+mod lock;
+mod mirror;
+mod output;
+mod recovery;
+mod replay;
+mod trust;
+
+use std::collections::{HashMap, HashSet};
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+pub use effects::admit;
+pub use history::Selection;
+pub use intake::{Dropped, Intake};
+pub use journal::Journal;
+pub use lock::Lock;
+pub use mirror::{Mirror, Pass};
+pub use output::{last_bytes, reply_text, tail};
+pub use recovery::Recovered;
+pub use trust::{is_trusted, trust};
+
+use crate::model::{Change, GardenPath, Item, ItemKey, Record, Seq};
+
+pub struct Store {
+    root: PathBuf,
+    pub journal: Journal,
+    applied: Applied,
+    /// Items whose files are behind. `None` is one that is gone.
+    stale: HashMap<ItemKey, Option<Item>>,
+    /// Written, but not synced.
+    unsynced: HashSet<GardenPath>,
+    /// The newest record that has been handed to a mirror pass.
+    passed: Seq,
+    /// Last, so that the journal is closed before another process may open it.
+    _lock: Lock,
+}
+
+impl Store {
+    /// Syncs the records together, and gives the place of the first.
+    pub fn commit(&mut self, records: &mut [Record]) -> Result<Seq> {
+        effects::stamp(&self.root, records.iter_mut().flat_map(|record| &mut record.effects));
+        self.journal.append(records)
+    }
+
+    /// Puts the effects and replies of committed records in their files. Gives any warnings.
+    pub fn write_files(&mut self, records: &[Record]) -> Result<Vec<String>> {
+        let mut warnings = Vec::new();
+        for record in records {
+            for effect in &record.effects {
+                let written = effects::write(&effect.path.under(&self.root), effect);
+                warnings.extend(effects::rescue(&self.root, &effect.path, &effect.text, written)?);
+            }
+            warnings.extend(self.write_own_files(record)?);
+            self.track(record);
+        }
+        if records.iter().any(|record| !record.effects.is_empty()) {
+            self.applied.set(self.journal.head())?;
+        }
+        Ok(warnings)
+    }
+
+    /// These belong to the runtime alone, so doing this twice is harmless.
+    fn write_own_files(&self, record: &Record) -> Result<Vec<String>> {
+        if let Some(taken) = &record.taken {
+            mirror::remove(&taken.under(&self.root))?;
+        }
+        let mut warnings = Vec::new();
+        for (path, text) in &record.replies {
+            let written = effects::overwrite(&path.under(&self.root), text);
+            warnings.extend(effects::rescue(&self.root, path, text, written)?);
+        }
+        Ok(warnings)
+    }
+
+    fn track(&mut self, record: &Record) {
+        let effects = record.effects.iter().map(|effect| &effect.path);
+        let replies = record.replies.iter().map(|(path, _)| path);
+        self.unsynced.extend(effects.chain(replies).chain(&record.taken).cloned());
+        for change in &record.changes {
+            match change {
+                Change::Put(item) => self.stale.insert(item.key(), Some(item.clone())),
+                Change::Drop(key) => self.stale.insert(*key, None),
+            };
+        }
+    }
+
+    /// Whether the files trail the journal.
+    pub fn is_behind(&self) -> bool {
+        self.passed < self.journal.head()
+    }
+
+    /// The work that brings the files up to date. Report its success to [`Journal::checkpoint`].
+    pub fn pass(&mut self) -> Pass {
+        self.passed = self.journal.head();
+        Pass {
+            through: self.passed,
+            items: std::mem::take(&mut self.stale),
+            files: std::mem::take(&mut self.unsynced),
+        }
+    }
+}
+
+/// How far effects have been written, never synced. While the machine has not restarted, what was
+/// written is still there, so recovery leaves it alone, along with any change made to it since.
+struct Applied {
+    file: File,
+    boot: String,
+}
+
+impl Applied {
+    fn open(private: &Path) -> Result<(Self, Seq)> {
+        let path = private.join("applied");
+        let boot = crate::process::boot_id();
+        let stored = std::fs::read_to_string(&path).unwrap_or_default();
+        let seq = (boot.as_ref())
+            .and_then(|boot| stored.strip_prefix(boot.as_str())?.trim().parse().ok())
+            .unwrap_or(0);
+        let file = File::options().create(true).write(true).truncate(false).open(&path);
+        let file = file.with_context(|| format!("cannot write {}", path.display()))?;
+        Ok((Self { file, boot: boot.unwrap_or_default() }, seq))
+    }
+
+    fn set(&self, seq: Seq) -> Result<()> {
+        let line = format!("{} {seq:020}\n", self.boot);
+        self.file.write_all_at(line.as_bytes(), 0).context("cannot write .garden/applied")
+    }
+}

@@ -1,0 +1,160 @@
+//! Opens the store: reads the item files, and replays the records that came after them.
+
+use std::collections::HashMap;
+use std::fs::{self, DirBuilder};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use indexmap::IndexMap;
+
+use super::item_file::{self, Unreadable};
+use super::{Applied, Journal, Lock, Mirror, Store, effects, mirror, replay};
+use crate::model::{
+    Body, Change, EntityName, FORMAT, FileEffect, GardenPath, Item, Record, Reply, Seq, folder,
+};
+
+pub struct Recovered {
+    pub store: Store,
+    pub mirror: Mirror,
+    /// Applied in order, these give the engine its state.
+    pub changes: Vec<Change>,
+    pub warnings: Vec<String>,
+}
+
+impl Store {
+    pub fn open<'a>(
+        root: &Path,
+        lock: Lock,
+        entities: impl Iterator<Item = &'a EntityName>,
+    ) -> Result<Recovered> {
+        let private = root.join(folder::PRIVATE);
+        if !private.is_dir() {
+            (DirBuilder::new().mode(0o700).create(&private))
+                .and_then(|()| fs::write(private.join(".gitignore"), "*\n"))
+                .with_context(|| format!("cannot make {}", private.display()))?;
+            mirror::sync(root)?;
+        }
+        let journal = Journal::open(&private.join("journal.db"))?;
+        crate::process::wait_for_keepers(root)
+            .context("cannot wait for the last runtime's processes")?;
+        let (applied, written_through) = Applied::open(&private)?;
+        let (tail, passed) = (journal.tail()?, journal.checkpoint);
+        let (stale, unsynced) = Default::default();
+        let store =
+            Self { root: root.to_owned(), journal, applied, stale, unsynced, passed, _lock: lock };
+        let mirror = Mirror { root: root.to_owned(), files: HashMap::new() };
+        let mut recovered = Recovered { store, mirror, changes: Vec::new(), warnings: Vec::new() };
+        recovered.read_items(entities)?;
+        recovered.replay(tail, written_through)?;
+        let mut texts = HashMap::new();
+        for change in &mut recovered.changes {
+            if let Change::Put(item) = change {
+                replies_of(item, |reply| read_long_text(root, reply, &mut texts));
+            }
+        }
+        Ok(recovered)
+    }
+}
+
+impl Recovered {
+    fn read_items<'a>(&mut self, entities: impl Iterator<Item = &'a EntityName>) -> Result<()> {
+        let mut found = Vec::new();
+        for (entity, kept) in
+            entities.flat_map(|entity| folder::OF_ITEMS.map(|kept| (entity, kept)))
+        {
+            let files = fs::read_dir(entity.folder(&self.store.root).join(kept));
+            for file in files.into_iter().flatten().flatten() {
+                let name = file.file_name().to_string_lossy().into_owned();
+                if name.starts_with(mirror::DRAFT) {
+                    mirror::remove(&file.path())?;
+                } else if folder::is_item_file(&name) {
+                    let path = entity.file(&format!("{kept}/{name}"));
+                    let text = fs::read_to_string(file.path()).map_err(Unreadable::from);
+                    match text.and_then(|text| item_file::parse(&text, entity)) {
+                        Ok((item, moved)) => found.push((moved, item, path)),
+                        Err(Unreadable::Because(why)) => {
+                            self.warnings
+                                .push(format!("{path} is left alone until it is mended: {why}"));
+                        }
+                        Err(Unreadable::Newer(format)) => bail!(
+                            "{path} has format {format}, and this version reads up to {FORMAT}; use a newer garden"
+                        ),
+                    }
+                }
+            }
+        }
+        // Where an entity has been copied, work goes on in the folder where it began.
+        found.sort_by_key(|(moved, ..)| *moved);
+        for (moved, item, path) in found {
+            let files = self.mirror.files.entry(item.key()).or_default();
+            match files.first() {
+                Some(original) if moved => {
+                    self.warnings
+                        .push(format!("{path} is a copy of {original}, and is left alone"));
+                }
+                _ => {
+                    files.push(path);
+                    self.changes.push(Change::Put(item));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn replay(&mut self, tail: Vec<(Seq, Record)>, written_through: Seq) -> Result<()> {
+        let mut by_file: IndexMap<&GardenPath, Vec<&FileEffect>> = IndexMap::new();
+        for (seq, record) in &tail {
+            for effect in record.effects.iter().filter(|_| *seq > written_through) {
+                by_file.entry(&effect.path).or_default().push(effect);
+            }
+            self.warnings.extend(self.store.write_own_files(record)?);
+            self.store.track(record);
+        }
+        for (path, effects) in by_file {
+            let replayed = replay::replay(&path.under(&self.store.root), &effects).map(|copy| {
+                let kept = |copy| {
+                    format!(
+                        "{path} had been changed since the crash; that version is kept as {copy}"
+                    )
+                };
+                self.warnings.extend(copy.map(kept));
+            });
+            let text: String = effects.iter().map(|effect| &*effect.text).collect();
+            self.warnings.extend(effects::rescue(&self.store.root, path, &text, replayed)?);
+        }
+        self.changes.extend(tail.into_iter().flat_map(|(_, record)| record.changes));
+        self.store.applied.set(self.store.journal.head())
+    }
+}
+
+fn replies_of(item: &mut Item, visit: impl FnMut(&mut Reply)) {
+    match item {
+        Item::Message(message) => {
+            let message = Arc::make_mut(message);
+            let results = match &mut message.body {
+                Body::Resume(resume) => Some(resume.results.values_mut()),
+                _ => None,
+            };
+            results.into_iter().flatten().chain(&mut message.caller.carried).for_each(visit);
+        }
+        Item::Frame(frame) => {
+            let frame = Arc::make_mut(frame);
+            frame.resume.results.values_mut().chain(&mut frame.caller.carried).for_each(visit);
+        }
+        Item::Return(returned) => [&mut Arc::make_mut(returned).reply].into_iter().for_each(visit),
+        Item::Ask(_) | Item::Run(_) | Item::Text(_) | Item::Mark(_) => {}
+    }
+}
+
+fn read_long_text(
+    root: &Path,
+    reply: &mut Reply,
+    texts: &mut HashMap<GardenPath, Option<Arc<str>>>,
+) {
+    if let (None, Some(file)) = (&reply.text, &reply.file) {
+        reply.text =
+            texts.entry(file.clone()).or_insert_with(|| super::reply_text(root, file)).clone();
+    }
+}

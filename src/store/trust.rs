@@ -1,0 +1,30 @@
+//! Whether this user has sent to or run this very folder. A clone or a copy is another folder,
+//! even if it brings `.garden/` along; a moved garden is the same one.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use crate::model::folder;
+
+fn file(root: &Path) -> PathBuf {
+    root.join(folder::PRIVATE).join("trusted")
+}
+
+fn identity(root: &Path) -> Option<String> {
+    let folder = fs::metadata(root).ok()?;
+    let user = rustix::process::getuid().as_raw();
+    Some(format!("{user} {} {:?}\n", folder.ino(), folder.created().ok()))
+}
+
+pub fn is_trusted(root: &Path) -> bool {
+    identity(root)
+        .is_some_and(|identity| fs::read_to_string(file(root)).is_ok_and(|s| s == identity))
+}
+
+/// If this fails, the console opens paused once more, which is safe.
+pub fn trust(root: &Path) {
+    if let Some(identity) = identity(root).filter(|_| !is_trusted(root)) {
+        fs::write(file(root), identity).ok();
+    }
+}

@@ -1,0 +1,121 @@
+//! Finds a garden's entities and reads their programs.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use ignore::WalkBuilder;
+
+use super::{is_garden, read_text};
+use crate::language::{EntitySource, GardenSource, SourceFile};
+use crate::model::{EntityName, GardenPath, folder, limit};
+
+pub struct Loaded {
+    pub source: GardenSource,
+    /// Every folder in which a program or an entity could appear.
+    pub folders: Vec<PathBuf>,
+}
+
+pub fn load(root: &Path) -> Loaded {
+    let mut folders = searched_folders(root);
+    let mut entities = Vec::new();
+    for path in &folders.clone() {
+        let name =
+            path.strip_prefix(root).ok().and_then(Path::to_str).filter(|name| !name.is_empty());
+        entities.extend(name.and_then(|name| entity(root, name, &mut folders)));
+    }
+    let garden = Listing::of(root, "").source(folder::GARDEN_FILE);
+    let garden = garden.unwrap_or_else(|| missing(GardenPath::new(folder::GARDEN_FILE), ""));
+    Loaded { source: GardenSource { garden, entities }, folders }
+}
+
+fn searched_folders(root: &Path) -> Vec<PathBuf> {
+    let walker = |parents| {
+        let mut walker = WalkBuilder::new(root);
+        walker.ignore(false).git_global(false).require_git(false).parents(parents);
+        walker
+    };
+    // A garden that the repository around it ignores as a whole still has its entities.
+    let mut top = walker(true).max_depth(Some(1)).build().flatten();
+    let is_tracked = top.any(|file| file.file_name().eq_ignore_ascii_case(folder::GARDEN_FILE));
+    let searched = walker(is_tracked)
+        .filter_entry(|entry| {
+            let path = entry.path();
+            let is_kept = || {
+                folder::ALL.iter().any(|kept| entry.file_name() == *kept)
+                    && path.with_file_name(folder::ENTITY_FILE).exists()
+                    && !path.join(folder::ENTITY_FILE).exists()
+            };
+            entry.file_type().is_some_and(|kind| kind.is_dir()) && !is_kept() && !is_garden(path)
+        })
+        .build();
+    searched.flatten().map(ignore::DirEntry::into_path).collect()
+}
+
+fn entity(root: &Path, name: &str, folders: &mut Vec<PathBuf>) -> Option<EntitySource> {
+    let listing = Listing::of(root, name);
+    let entity = EntityName::new(name);
+    let holds_work = || {
+        let mut kept = folder::OF_ITEMS.iter().filter(|kept| listing.find(kept).is_some());
+        kept.any(|kept| {
+            Listing::of(root, &format!("{name}/{kept}"))
+                .names
+                .iter()
+                .any(|n| folder::is_item_file(n))
+        })
+    };
+    // Its messages are held, not forgotten, while its program is away.
+    let remains = || {
+        holds_work()
+            .then(|| missing(entity.file(folder::ENTITY_FILE), ", and work waits in this folder"))
+    };
+    let mut programs = vec![listing.source(folder::ENTITY_FILE).or_else(remains)?];
+    if let Some(methods) = listing.find(folder::METHODS) {
+        let methods = Listing::of(root, &format!("{name}/{methods}"));
+        let is_program =
+            |name: &&String| !name.starts_with('.') && name.to_ascii_lowercase().ends_with(".md");
+        programs.extend(methods.names.iter().filter(is_program).map(|name| methods.read(name)));
+        folders.push(root.join(methods.folder));
+    }
+    Some(EntitySource { name: entity, programs, config: listing.source(folder::CONFIG_FILE) })
+}
+
+fn missing(path: GardenPath, further: &str) -> SourceFile {
+    SourceFile { path, text: Err(format!("it is missing{further}")) }
+}
+
+/// The names in one folder, sorted.
+struct Listing<'a> {
+    root: &'a Path,
+    folder: String,
+    names: Vec<String>,
+}
+
+impl<'a> Listing<'a> {
+    fn of(root: &'a Path, folder: &str) -> Self {
+        let files = fs::read_dir(root.join(folder)).into_iter().flatten().flatten();
+        let mut names: Vec<_> =
+            files.filter_map(|file| file.file_name().into_string().ok()).collect();
+        names.sort();
+        Self { root, folder: folder.to_owned(), names }
+    }
+
+    /// In any letter case, as on the file systems that ignore it. Lower case sorts last, and wins.
+    fn find(&self, name: &str) -> Option<&String> {
+        self.names.iter().rfind(|found| found.eq_ignore_ascii_case(name))
+    }
+
+    fn source(&self, name: &str) -> Option<SourceFile> {
+        self.find(name).map(|name| self.read(name))
+    }
+
+    fn read(&self, name: &str) -> SourceFile {
+        let path = GardenPath::new(&Path::new(&self.folder).join(name).to_string_lossy());
+        let file = path.under(self.root);
+        let text = if file.is_file() {
+            read_text(&file, limit::PROGRAM_BYTES)
+        } else {
+            Err("it is not a file".into())
+        };
+        SourceFile { path, text }
+    }
+}

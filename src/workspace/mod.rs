@@ -1,0 +1,58 @@
+//! The garden as people edit it: finding it, reading it, watching it and starting one.
+
+mod load;
+mod scaffold;
+mod settling;
+mod watch;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+pub use load::{Loaded, load};
+pub use scaffold::{init, new_entity};
+pub use settling::Settling;
+pub use watch::{Disturbance, Watch};
+
+use crate::model::folder;
+
+/// The garden that `named` is, or else the nearest one at or above the working folder.
+pub fn find(named: Option<&Path>) -> Result<PathBuf> {
+    let start = named.unwrap_or(Path::new("."));
+    let start = start.canonicalize().with_context(|| format!("cannot open {}", start.display()))?;
+    // A step that has changed its working folder still means its own garden.
+    let of_step = std::env::var_os("GARDEN_ROOT").filter(|_| named.is_none()).map(PathBuf::from);
+    let Some(root) = start.ancestors().chain(of_step.as_deref()).find(|folder| is_garden(folder))
+    else {
+        bail!(
+            "there is no {} in {} or above it; `garden init` starts a garden, and `garden demo` shows one",
+            folder::GARDEN_FILE,
+            start.display()
+        );
+    };
+    ensure!(root.to_str().is_some(), "the path {} is not UTF-8", root.display());
+    Ok(root.to_owned())
+}
+
+fn is_garden(folder: &Path) -> bool {
+    let mut files = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    folder.join(folder::GARDEN_FILE).exists()
+        || files.any(|file| file.file_name().eq_ignore_ascii_case(folder::GARDEN_FILE))
+}
+
+/// A file's text, or why it has none. A file past `limit` bytes is not read to its end.
+pub fn read_text(path: &Path, limit: usize) -> Result<String, String> {
+    let mut bytes = Vec::new();
+    (File::open(path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes)))
+        .map_err(|error| format!("it cannot be read: {error}"))?;
+    if bytes.len() > limit {
+        return Err(format!("it is over the limit of {} MiB", limit >> 20));
+    }
+    String::from_utf8(bytes).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let line = valid.iter().filter(|&&byte| byte == b'\n').count() + 1;
+        format!("line {line} is not UTF-8; save the file as UTF-8")
+    })
+}

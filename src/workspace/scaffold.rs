@@ -1,0 +1,94 @@
+//! Starts gardens and entities. Nothing that exists is ever overwritten.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use include_dir::{Dir, DirEntry, include_dir};
+
+use super::is_garden;
+use crate::language::is_name_character;
+use crate::model::folder;
+
+static SAMPLE: Dir = include_dir!("$CARGO_MANIFEST_DIR/sample-garden");
+
+const GARDEN: &str = "\
+# A garden
+
+Each folder under this one that has an `entity.md` is an entity. A list item of the form
+`name: value` in this file is a cast, which any of them can use in a moustache.
+
+```settings
+animator: python, shell
+```
+";
+
+const ENTITY: &str = "\
+Say here what this entity is for.
+
+# To greet with name = \"world\"
+
+Greet {{name}}.
+
+```python
+print(\"Hello, {{name}}!\")
+```
+";
+
+pub fn init(root: &Path, sample: bool) -> Result<()> {
+    ensure!(!is_garden(root), "{} is already a garden", root.display());
+    let mut files = Vec::new();
+    if sample {
+        collect(&SAMPLE, &mut files);
+    } else {
+        files.push((Path::new(folder::GARDEN_FILE), GARDEN.as_bytes()));
+    }
+    create(root, &files)
+}
+
+/// Gives the new program's path.
+pub fn new_entity(root: &Path, name: &str) -> Result<PathBuf> {
+    let name = name.trim_end_matches('/');
+    let is_name = |part: &str| !part.is_empty() && part.chars().all(is_name_character);
+    ensure!(
+        name.split('/').all(is_name),
+        "{name:?} is not a name: use letters, digits, `-` and `_`, with `/` between nested names"
+    );
+    let kept =
+        name.split('/').skip(1).find(|part| folder::ALL.contains(part) || *part == folder::METHODS);
+    ensure!(
+        kept.is_none(),
+        "inside an entity, the folder {} has another use",
+        kept.unwrap_or_default()
+    );
+    let program = format!("# {name}\n\n{ENTITY}");
+    create(&root.join(name), &[(Path::new(folder::ENTITY_FILE), program.as_bytes())])?;
+    Ok(Path::new(name).join(folder::ENTITY_FILE))
+}
+
+/// Without what a run in the sample's own folder would have left there.
+fn collect(dir: &'static Dir, files: &mut Vec<(&'static Path, &'static [u8])>) {
+    for entry in dir.entries() {
+        let name = entry.path().file_name().unwrap_or_default();
+        match entry {
+            _ if folder::ALL.iter().chain(&[folder::PRIVATE]).any(|kept| name == *kept) => {}
+            DirEntry::Dir(dir) => collect(dir, files),
+            DirEntry::File(file) => files.push((file.path(), file.contents())),
+        }
+    }
+}
+
+fn create(root: &Path, files: &[(&Path, &[u8])]) -> Result<()> {
+    for (path, _) in files {
+        ensure!(!root.join(path).exists(), "{} exists already", root.join(path).display());
+    }
+    for (path, contents) in files {
+        let file = root.join(path);
+        let is_entity = path.ends_with(folder::ENTITY_FILE);
+        let folder = file.with_file_name(if is_entity { folder::HOPPER } else { "" });
+        (fs::create_dir_all(folder).and_then(|()| File::create_new(&file)?.write_all(contents)))
+            .with_context(|| format!("cannot write {}", file.display()))?;
+    }
+    Ok(())
+}
