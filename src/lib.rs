@@ -10,5 +10,6 @@ pub mod language;
 pub mod model;
 pub mod process;
 pub mod protocol;
+pub mod runtime;
 pub mod store;
 pub mod workspace;

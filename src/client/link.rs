@@ -1,14 +1,8 @@
-//! Requests and events over channels. Behind them is either the runtime or a socket to it.
+//! Requests over a channel. Behind it is either the runtime or a socket to it.
 
-use tokio::sync::broadcast::error::RecvError;
-use tokio::sync::{broadcast, mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot};
 
-use crate::protocol::{Event, Question, Refusal, Request, Response};
-
-pub struct Envelope {
-    pub request: Request,
-    pub respond: oneshot::Sender<Result<Response, Refusal>>,
-}
+use crate::protocol::{Envelope, Question, Refusal};
 
 #[derive(Clone)]
 pub struct Client {
@@ -18,6 +12,11 @@ pub struct Client {
 impl Client {
     pub fn new(requests: mpsc::UnboundedSender<Envelope>) -> Self {
         Self { requests }
+    }
+
+    /// Resolves when the runtime has gone.
+    pub async fn closed(&self) {
+        self.requests.closed().await;
     }
 
     /// Sends the request at once, so requests keep their order however their answers are awaited.
@@ -32,23 +31,6 @@ impl Client {
             let response = response.await.map_err(|_| Refusal::Stopped)??;
             Q::answer(response)
                 .ok_or_else(|| "the runtime answered another question".to_owned().into())
-        }
-    }
-}
-
-pub struct Events(broadcast::Receiver<Event>);
-
-impl Events {
-    pub fn new(receiver: broadcast::Receiver<Event>) -> Self {
-        Self(receiver)
-    }
-
-    /// `None` once the runtime has stopped.
-    pub async fn next(&mut self) -> Option<Event> {
-        match self.0.recv().await {
-            Ok(event) => Some(event),
-            Err(RecvError::Lagged(_)) => Some(Event::Changed),
-            Err(RecvError::Closed) => None,
         }
     }
 }

@@ -1,5 +1,103 @@
-//! The way to a runtime, in this process or in another.
+//! The way to a garden: through the runtime that has it, or else by becoming that runtime.
 
+mod attach;
+mod host;
 mod link;
 
-pub use link::{Client, Envelope, Events};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow, bail};
+use tokio::sync::broadcast;
+
+pub use link::Client;
+
+use crate::language::Garden;
+pub use crate::language::render as render_diagnostic;
+use crate::model::{Diagnostic, EntityName};
+pub use crate::protocol::{Envelope, Events};
+pub use crate::runtime::{Options, Role, Start};
+use crate::store::Lock;
+pub use crate::store::tail as read_tail;
+use crate::workspace;
+pub use crate::workspace::{find, init, new_entity, read_text};
+use host::Host;
+
+/// How long to wait for a process that has the garden's lock and no socket. That is a short
+/// command, or a runtime that is starting or stopping.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+pub struct Session {
+    pub client: Client,
+    events: Option<Events>,
+    runtime: Whose,
+}
+
+enum Whose {
+    Ours(Host),
+    Theirs { pid: u32 },
+}
+
+impl Session {
+    pub async fn open(options: &Options, with_events: bool) -> Result<Self> {
+        let (began, mut pause) = (Instant::now(), Duration::from_millis(1));
+        loop {
+            if let Some(lock) = Lock::try_take(&options.root)? {
+                return host::start(options.clone(), lock, with_events).await;
+            }
+            if let Some(session) = attach::attach(&options.root, with_events).await? {
+                if !options.swaps.is_empty() {
+                    bail!(
+                        "--animate cannot change a runtime that is already running; stop that one first"
+                    );
+                }
+                return Ok(session);
+            }
+            if began.elapsed() > PATIENCE {
+                bail!("another process holds {} and does not answer", options.root.display());
+            }
+            tokio::time::sleep(pause).await;
+            pause = (pause * 2).min(Duration::from_millis(20));
+        }
+    }
+
+    /// The events since the session opened. They end at once unless it was opened with them.
+    pub fn events(&mut self) -> Events {
+        self.events.take().unwrap_or_else(|| Events::new(broadcast::channel(1).1))
+    }
+
+    /// The runtime's process, unless it is this one.
+    pub fn attached_to(&self) -> Option<u32> {
+        match self.runtime {
+            Whose::Ours(_) => None,
+            Whose::Theirs { pid } => Some(pid),
+        }
+    }
+
+    /// Stops the runtime if it is ours, and gives the error that stopped it, if one did.
+    pub async fn close(self) -> Result<()> {
+        match self.runtime {
+            Whose::Ours(host) => host.stop().await,
+            Whose::Theirs { .. } => Ok(()),
+        }
+    }
+}
+
+pub struct Checked {
+    pub entities: Vec<EntityName>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// Reads every program. Runs nothing and writes nothing.
+pub fn check(root: &Path, swaps: &[(String, String)]) -> Result<Checked> {
+    let garden =
+        Garden::compile(&workspace::load(root).source, swaps).map_err(|why| anyhow!(why))?;
+    Ok(Checked { entities: garden.entities.into_keys().collect(), diagnostics: garden.diagnostics })
+}
+
+impl Options {
+    /// With this program as the `garden` that steps use.
+    pub fn new(root: PathBuf, role: Role, start: Start) -> Result<Self> {
+        Ok(Self { root, role, start, swaps: Vec::new(), binary: std::env::current_exe()? })
+    }
+}

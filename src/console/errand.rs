@@ -25,7 +25,7 @@ pub fn start(client: &Client, errand: Errand) -> LocalBoxFuture<'static, Message
         }
         Errand::Answer(id, text) => client
             .ask(Answer { id: id.to_string(), text, status: 0 })
-            .map(move |answered| Message::Settled(id, answered.map(told)))
+            .map(move |answered| Message::Settled(id, answered.map(|answered| told(*answered))))
             .boxed_local(),
         Errand::Retry(id, run) => client
             .ask(Retry { run: run.to_string() })

@@ -1,6 +1,8 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use tokio::sync::broadcast;
+use tokio::sync::broadcast::error::RecvError;
 
 use super::{Active, Entry};
 use crate::model::{ActivationId, Stream};
@@ -19,6 +21,28 @@ pub enum Event {
     },
     /// Its arguments are clipped.
     Committed(Arc<Entry>),
-    /// Something else is different, or events were missed.
+    /// Something else is different.
     Changed,
+    /// This client fell behind, and some events are left out here.
+    Missed,
+}
+
+pub struct Events(broadcast::Receiver<Event>);
+
+impl Events {
+    /// How many may wait for a client before it misses some.
+    pub const BACKLOG: usize = 1024;
+
+    pub fn new(receiver: broadcast::Receiver<Event>) -> Self {
+        Self(receiver)
+    }
+
+    /// `None` once the runtime has stopped.
+    pub async fn next(&mut self) -> Option<Event> {
+        match self.0.recv().await {
+            Ok(event) => Some(event),
+            Err(RecvError::Lagged(_)) => Some(Event::Missed),
+            Err(RecvError::Closed) => None,
+        }
+    }
 }

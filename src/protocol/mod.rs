@@ -4,7 +4,8 @@
 mod event;
 pub mod request;
 mod view;
+pub mod wire;
 
-pub use event::Event;
-pub use request::{Question, Refusal, Request, Response};
+pub use event::{Event, Events};
+pub use request::{Envelope, Question, Refusal, Request, Respond, Response};
 pub use view::*;

@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use tokio::sync::oneshot;
 
 use super::view::{
     ActivationView, Answered, AskView, EntityView, Entry, HopperView, Rest, Sent, StatusView,
@@ -18,6 +19,17 @@ pub enum Refusal {
     /// The runtime stopped before it came to the request, which can be put to the next one.
     #[error("the runtime has stopped")]
     Stopped,
+    /// The one refusal that leaves it open whether the request was carried out.
+    #[error("the runtime went away before it answered; `garden status` shows how things stand")]
+    Lost,
+}
+
+pub type Respond = oneshot::Sender<Result<Response, Refusal>>;
+
+/// A request on its way to a runtime.
+pub struct Envelope {
+    pub request: Request,
+    pub respond: Respond,
 }
 
 impl From<String> for Refusal {
@@ -73,7 +85,8 @@ requests! {
     Printed => String,
     Brief => String,
     Chirp => Sent,
-    Answer => Answered,
+    Begin => Sent,
+    Answer => Box<Answered>,
     Cancel => RunId,
     Retry => RunId,
     Pause => (),
@@ -151,6 +164,11 @@ pub struct Chirp {
     pub message: Typed,
     pub key: Option<String>,
 }
+
+/// A chirp whose sender means to wait for its run. A step may not, since the run could be waiting
+/// for that step.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Begin(pub Typed);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Answer {

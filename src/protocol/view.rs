@@ -14,6 +14,8 @@ use crate::model::{
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct StatusView {
     pub root: PathBuf,
+    /// False when no runtime is up, and a short command is looking for itself.
+    pub works: bool,
     pub paused: bool,
     /// Oldest first.
     pub active: Vec<Active>,

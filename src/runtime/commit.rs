@@ -1,0 +1,95 @@
+//! Gathers the records of one turn of the loop, and commits them with one sync.
+//!
+//! A record is applied to the engine as soon as it is decided, so that the next decision builds on
+//! it. Nothing outside the engine learns of it until the commit. If the commit fails the runtime
+//! stops, and that state is thrown away.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::Runtime;
+use super::steps::Launch;
+use crate::animate::EntityLock;
+use crate::engine::{Incoming, Input};
+use crate::model::{Moment, Record, RunEnd, Seq};
+use crate::protocol::{Entry, Event, Respond, Response};
+
+#[derive(Default)]
+pub(super) struct Batch {
+    pub records: Vec<Record>,
+    pub responses: Vec<(Respond, Response)>,
+    pub launches: Vec<Launch>,
+    /// Held until the effects that they guard are in their files.
+    pub locks: Vec<EntityLock>,
+}
+
+impl Runtime {
+    pub(super) fn stage(&mut self, record: Record) {
+        if record == Record::default() {
+            return;
+        }
+        let needed = self.needed_by(&record);
+        self.engine.apply(&record.changes);
+        self.batch.records.push(record);
+        for incoming in needed {
+            self.decide_surely(Input::Receive(incoming));
+        }
+    }
+
+    fn needed_by(&self, record: &Record) -> Vec<Incoming> {
+        if self.programs.serves_triggers { self.engine.needed_by(record) } else { Vec::new() }
+    }
+
+    /// For the inputs that the engine never refuses.
+    pub(super) fn decide_surely(&mut self, input: Input) {
+        match self.engine.decide(input, Timestamp::now()) {
+            Ok(record) => self.stage(record),
+            Err(reason) => self.warn(reason),
+        }
+    }
+
+    pub(super) fn commit(&mut self) -> Result<()> {
+        let mut records = std::mem::take(&mut self.batch.records);
+        if !records.is_empty() {
+            let first = self.store.commit(&mut records)?;
+            let written = self.store.write_files(&records);
+            // These are on disk even if a file could not be written.
+            self.respond();
+            written?.into_iter().for_each(|warning| self.warn(warning));
+            for (seq, record) in (first..).zip(records) {
+                self.announce(seq, record.moment);
+            }
+        }
+        self.respond();
+        self.batch.locks.clear();
+        for launch in std::mem::take(&mut self.batch.launches) {
+            self.launch(launch);
+        }
+        Ok(())
+    }
+
+    fn respond(&mut self) {
+        for (respond, response) in self.batch.responses.drain(..) {
+            respond.send(Ok(response)).ok();
+        }
+    }
+
+    fn announce(&mut self, seq: Seq, moment: Option<Moment>) {
+        let Some(moment) = moment else { return self.publish(Event::Changed) };
+        if moment.end == Some(RunEnd::Cancelled) {
+            self.stop_steps_of(moment.run);
+        }
+        let entry = Arc::new(Entry { seq, moment: moment.clipped() });
+        self.waiters.observe(&entry);
+        self.publish(Event::Committed(entry));
+    }
+
+    pub(super) fn refuse_everyone(&mut self, reason: &str) {
+        let responses = self.batch.responses.drain(..).map(|(respond, _)| respond);
+        for respond in responses.chain(self.waiters.drain()) {
+            respond.send(Err(reason.to_owned().into())).ok();
+        }
+    }
+}

@@ -1,0 +1,262 @@
+//! The one loop that owns a garden: it feeds the engine, commits what the engine decides, and only
+//! then writes files, starts steps and answers.
+
+mod checkpoints;
+mod commit;
+mod hopper_files;
+mod ids;
+mod inspect;
+mod programs;
+mod requests;
+mod rest;
+pub mod socket;
+mod steps;
+mod views;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use jiff::Timestamp;
+use tokio::sync::{broadcast, mpsc, oneshot};
+
+use crate::engine::{Engine, Input};
+use crate::model::{Item, Stage};
+use crate::protocol::{Envelope, Event};
+use crate::store::{self, Intake, Lock, Recovered, Store};
+use checkpoints::Checkpoints;
+use commit::Batch;
+use programs::Programs;
+use rest::Waiters;
+use steps::Steps;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    /// Holds the garden for one short command. Others wait for it rather than attach.
+    Errand,
+    /// Does the work that is waiting.
+    Worker,
+    /// Also sends the messages of triggers.
+    Server,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Start {
+    Running,
+    Paused,
+    /// Paused, if this user has never used the garden and it would run anything.
+    Wary,
+}
+
+#[derive(Clone)]
+pub struct Options {
+    pub root: PathBuf,
+    pub role: Role,
+    pub start: Start,
+    /// An entity, and the animator that replaces its own.
+    pub swaps: Vec<(String, String)>,
+    /// The `garden` program, which keeps the steps' processes and is on their PATH.
+    pub binary: PathBuf,
+}
+
+/// The runtime's ends of its channels to a client in the same process.
+pub struct Ports {
+    pub requests: mpsc::UnboundedReceiver<Envelope>,
+    pub events: broadcast::Sender<Event>,
+    /// Stops the runtime when it is sent or dropped.
+    pub stop: oneshot::Receiver<()>,
+}
+
+pub struct Runtime {
+    engine: Engine,
+    store: Store,
+    checkpoints: Checkpoints,
+    programs: Programs,
+    intake: Intake,
+    steps: Steps,
+    batch: Batch,
+    waiters: Waiters,
+    socket: socket::Server,
+    ports: Ports,
+    works: bool,
+    paused: bool,
+    warnings: Vec<String>,
+}
+
+/// Timers are set by the wall clock, which can jump, and the machine can sleep.
+const LONGEST_SLEEP: Duration = Duration::from_secs(5);
+const MOST_WARNINGS: usize = 50;
+
+impl Runtime {
+    /// Recovers the garden. Call it inside a tokio runtime.
+    pub fn open(options: &Options, lock: Lock, ports: Ports) -> Result<Self> {
+        let root = &options.root;
+        let works = options.role != Role::Errand;
+        let (programs, garden) = Programs::open(options)?;
+        let Recovered { store, mirror, changes, warnings } =
+            Store::open(root, lock, garden.entities.keys())?;
+        let mut engine = Engine::new(root, Arc::new(garden), seed());
+        engine.apply(&changes);
+        let mut runtime = Self {
+            engine,
+            store,
+            checkpoints: Checkpoints::new(mirror),
+            programs,
+            intake: Intake::new(root),
+            steps: Steps::new(options, ports.events.clone()),
+            batch: Batch::default(),
+            waiters: Waiters::default(),
+            socket: socket::Server::new(works.then_some(root), &ports.events)?,
+            ports,
+            works,
+            paused: true,
+            warnings,
+        };
+        runtime.log_interruptions();
+        runtime.watch_programs()?;
+        runtime.take_dropped_files()?;
+        let would_run = runtime.engine.is_busy() || runtime.intake.due().is_some();
+        runtime.set_paused(match options.start {
+            Start::Running => false,
+            Start::Paused => true,
+            Start::Wary => would_run && !store::is_trusted(root),
+        });
+        Ok(runtime)
+    }
+
+    /// Works until it is stopped, or until the disk fails it.
+    pub async fn run(mut self) -> Result<()> {
+        let worked = self.work().await;
+        let stopped = match worked {
+            Ok(()) => self.stop().await,
+            Err(error) => Err(error),
+        };
+        if let Err(error) = &stopped {
+            self.refuse_everyone(&format!("the runtime stopped: {error:#}"));
+        }
+        self.steps.shut_down().await;
+        self.waiters = Waiters::default();
+        self.socket.close().await;
+        stopped
+    }
+
+    async fn work(&mut self) -> Result<()> {
+        let sleep = tokio::time::sleep(LONGEST_SLEEP);
+        tokio::pin!(sleep);
+        loop {
+            self.attend_to_clock()?;
+            let has_more = self.begin_steps();
+            self.commit()?;
+            self.answer_waiters()?;
+            let deadline = self.deadline();
+            // Setting a timer costs more than a spurious wake-up does.
+            if let Some(deadline) =
+                deadline.filter(|at| sleep.is_elapsed() || *at < sleep.deadline().into_std())
+            {
+                sleep.as_mut().reset(deadline.into());
+            }
+            tokio::select! {
+                _ = &mut self.ports.stop => return Ok(()),
+                Some(envelope) = self.ports.requests.recv() => self.handle(envelope, None)?,
+                Some((envelope, pid)) = self.socket.requests.recv() => {
+                    self.handle(envelope, pid)?;
+                    // Those that came together share a sync.
+                    for _ in 0..self.socket.requests.len() {
+                        let Ok((envelope, pid)) = self.socket.requests.try_recv() else { break };
+                        self.handle(envelope, pid)?;
+                    }
+                }
+                Some(ended) = self.steps.next() => self.finish_steps(ended),
+                Some(disturbance) = self.programs.disturbances.recv() => self.disturbed(disturbance),
+                passed = self.checkpoints.finished() => self.store.journal.checkpoint(passed?)?,
+                () = &mut sleep, if deadline.is_some() => {}
+                () = tokio::task::yield_now(), if has_more => {}
+            }
+        }
+    }
+
+    fn attend_to_clock(&mut self) -> Result<()> {
+        let is_due = |deadline: Option<Instant>| deadline.is_some_and(|at| at <= Instant::now());
+        if is_due(self.programs.due()) {
+            self.reload()?;
+        }
+        if is_due(self.intake.due()) {
+            self.take_dropped_files()?;
+        }
+        if self.engine.state().next_timer().is_some_and(|due| due <= Timestamp::now()) {
+            self.decide_surely(Input::Tick);
+        }
+        if is_due(self.steps.due()) {
+            self.tend_steps();
+        }
+        if is_due(self.checkpoints.due()) {
+            self.checkpoints.start(self.store.pass());
+        }
+        Ok(())
+    }
+
+    fn deadline(&mut self) -> Option<Instant> {
+        self.checkpoints.schedule(self.store.is_behind());
+        let timer = self.engine.state().next_timer().map(instant_of);
+        let parts =
+            [self.programs.due(), self.intake.due(), self.steps.due(), self.checkpoints.due()];
+        parts.into_iter().chain([timer]).flatten().min()
+    }
+
+    /// Leaves everything that the entities need in their folders.
+    async fn stop(&mut self) -> Result<()> {
+        self.steps.stop_all();
+        while let Some(ended) = self.steps.next().await {
+            self.finish_steps(ended);
+            self.commit()?;
+        }
+        self.decide_surely(Input::Tidy);
+        self.commit()?;
+        self.checkpoints.last(&mut self.store, self.engine.state().items()).await
+    }
+
+    fn log_interruptions(&mut self) {
+        let started = self.engine.state().items().filter_map(|item| match item {
+            Item::Message(message) if matches!(message.stage, Stage::Started { .. }) => {
+                Some(message.id)
+            }
+            _ => None,
+        });
+        for message in started.collect::<Vec<_>>() {
+            self.decide_surely(Input::Interrupted(message));
+        }
+    }
+
+    fn set_paused(&mut self, paused: bool) {
+        if !paused {
+            store::trust(self.engine.root());
+        }
+        self.paused = paused;
+        self.publish(Event::Changed);
+    }
+
+    fn publish(&self, event: Event) {
+        // An error only means that nobody is listening.
+        self.ports.events.send(event).ok();
+    }
+
+    fn warn(&mut self, warning: String) {
+        if self.warnings.len() < MOST_WARNINGS && !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+            self.publish(Event::Changed);
+        }
+    }
+}
+
+/// When to look at the wall clock again, to be in time for `at`.
+fn instant_of(at: Timestamp) -> Instant {
+    let wait = Duration::try_from(at.duration_since(Timestamp::now())).unwrap_or_default();
+    Instant::now() + wait.min(LONGEST_SLEEP)
+}
+
+/// From the operating system's randomness, which seeds every `RandomState`.
+fn seed() -> u64 {
+    use std::hash::BuildHasher;
+    std::hash::RandomState::new().hash_one(0)
+}

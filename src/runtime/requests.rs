@@ -1,0 +1,167 @@
+//! Carries out requests. One that changes anything is answered only after its commit.
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::rest::Wait;
+use super::{Runtime, views};
+use crate::engine::{Incoming, Input};
+use crate::language::parse_message;
+use crate::model::{ActivationId, AskKind, Chirp, EntityName, RunId};
+use crate::protocol::request::{self, Typed};
+use crate::protocol::{Answered, Delivery, Envelope, Request, Response, Sent};
+use crate::store;
+
+enum Handled {
+    Done(Response),
+    Waits(Wait),
+}
+
+impl Runtime {
+    /// `pid` is the asking process, unless the request comes from this one.
+    pub(super) fn handle(&mut self, envelope: Envelope, pid: Option<u32>) -> Result<()> {
+        let Envelope { request, respond } = envelope;
+        let caller = pid.and_then(|pid| self.steps.caller(pid));
+        match &request {
+            Request::Chirp(_)
+            | Request::Begin(_)
+            | Request::Brief(_)
+            | Request::Retry(_)
+            | Request::Step(_) => self.catch_up_with_files()?,
+            Request::Answer(_) | Request::Cancel(_) | Request::Pause(_) | Request::Settle(_) => {}
+            // A view shows only what is on disk.
+            _ => self.commit()?,
+        }
+        match self.carry_out(request, caller) {
+            Ok(Handled::Done(response)) => self.batch.responses.push((respond, response)),
+            Ok(Handled::Waits(wait)) => self.waiters.add(wait, respond),
+            Err(reason) => _ = respond.send(Err(reason.into())),
+        }
+        Ok(())
+    }
+
+    fn carry_out(
+        &mut self,
+        request: Request,
+        caller: Option<ActivationId>,
+    ) -> Result<Handled, String> {
+        Ok(Handled::Done(match request {
+            Request::Status(_) => Response::Status(self.status().into()),
+            Request::Entities(_) => Response::Entities(self.entities()),
+            Request::Hopper(hopper) => Response::Hopper(self.hopper(&hopper)),
+            Request::Inbox(inbox) => Response::Inbox(self.inbox(inbox.limit)),
+            Request::History(history) => Response::History(self.history(&history)?),
+            Request::Show(show) => Response::Show(self.show(&show.id)?.into()),
+            Request::Printed(printed) => Response::Printed(self.printed(&printed)?),
+            Request::Brief(brief) => Response::Brief(self.brief(&self.read(brief.0, None)?)?),
+            Request::Chirp(chirp) => Response::Chirp(self.chirp(chirp, caller)?),
+            _ if caller.is_some() => {
+                return Err("a step may send messages and look, but it may not answer, cancel, \
+                    retry, step or wait for its own garden"
+                    .into());
+            }
+            Request::Begin(request::Begin(message)) => {
+                Response::Begin(self.chirp(request::Chirp { message, key: None }, None)?)
+            }
+            Request::Answer(answer) => Response::Answer(self.answer(answer)?.into()),
+            Request::Retry(retry) => Response::Retry(self.on_run(&retry.run, Input::Retry)?),
+            Request::Pause(request::Pause(paused)) => {
+                self.set_paused(paused);
+                Response::Pause(())
+            }
+            Request::Cancel(cancel) => {
+                let run = self.on_run(&cancel.run, Input::Cancel)?;
+                return Ok(Handled::Waits(Wait::Stopped(run)));
+            }
+            Request::Step(_) if !self.paused => {
+                return Err("the garden is running; pause it to step".into());
+            }
+            Request::Step(_) => {
+                store::trust(self.engine.root());
+                return Ok(Handled::Waits(Wait::Step));
+            }
+            Request::Settle(settle) => return Ok(Handled::Waits(Wait::Rest(settle))),
+        }))
+    }
+
+    fn read(&self, typed: Typed, from: Option<&EntityName>) -> Result<Chirp, String> {
+        let mut call = parse_message(&typed.statement)?;
+        for (name, value) in typed.args {
+            if call.args.insert(name.clone(), value.into()).is_some() {
+                return Err(format!("the argument {name} is given twice"));
+            }
+        }
+        self.engine.address(from, &typed.entity, call)
+    }
+
+    fn chirp(
+        &mut self,
+        request: request::Chirp,
+        caller: Option<ActivationId>,
+    ) -> Result<Sent, String> {
+        let step = caller.and_then(|id| self.engine.running().get(&id)).cloned();
+        let chirp = self.read(request.message, step.as_ref().map(|step| &step.entity.name))?;
+        let sent = |run, delivery| Sent {
+            run,
+            chirp: Chirp { call: chirp.call.clipped(), ..chirp.clone() },
+            delivery,
+        };
+        if let Some(step) = step {
+            if request.key.is_some() {
+                return Err(
+                    "a step needs no --key: what it sends is sent once, when it succeeds".into()
+                );
+            }
+            self.steps.send_with(step.attempt.id, chirp.entity.to_string(), chirp.call.clone());
+            return Ok(sent(step.message.run, Delivery::WithStep));
+        }
+        store::trust(self.engine.root());
+        let (run, is_new) = self.receive(Incoming { key: request.key, ..chirp.clone().into() })?;
+        let problems =
+            self.engine.garden().entities.get(&chirp.entity).map(|entity| &entity.problems);
+        Ok(sent(
+            run,
+            match problems {
+                _ if !is_new => Delivery::Repeated,
+                Some(problems) if !problems.is_empty() => Delivery::Held(problems.clone()),
+                _ => Delivery::Queued,
+            },
+        ))
+    }
+
+    /// Gives the message's run, and whether the message is new rather than a repeat of its key.
+    pub(super) fn receive(&mut self, incoming: Incoming) -> Result<(RunId, bool), String> {
+        if let Some(run) = self.engine.run_of_key(&incoming) {
+            return Ok((run, false));
+        }
+        let record = self.engine.decide(Input::Receive(incoming), Timestamp::now())?;
+        let run =
+            record.moment.as_ref().map(|moment| moment.run).ok_or("the message started no run")?;
+        self.stage(record);
+        Ok((run, true))
+    }
+
+    fn answer(
+        &mut self,
+        request::Answer { id, text, status }: request::Answer,
+    ) -> Result<Answered, String> {
+        let id = self.find_ask(&id)?;
+        let ask = self.engine.state().ask(id).ok_or("it has been answered")?;
+        let sent = match (&ask.kind, &text) {
+            (AskKind::Notice { suggests, .. }, None) => suggests.clone(),
+            _ => None,
+        };
+        let ask = views::ask(&self.engine, ask);
+        let record =
+            self.engine.decide(Input::Answer { ask: id, text, status }, Timestamp::now())?;
+        self.stage(record);
+        Ok(Answered { ask, sent })
+    }
+
+    fn on_run(&mut self, typed: &str, input: fn(RunId) -> Input) -> Result<RunId, String> {
+        let run = self.find_run(typed)?;
+        let record = self.engine.decide(input(run), Timestamp::now())?;
+        self.stage(record);
+        Ok(run)
+    }
+}

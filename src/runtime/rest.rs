@@ -1,0 +1,167 @@
+//! Requests that are answered later: when a step is over, a run has stopped, or all is at rest.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use anyhow::Result;
+use indexmap::IndexSet;
+
+use super::{Runtime, views};
+use crate::model::{ActivationId, RunEnd, RunId, Seq};
+use crate::protocol::request::Settle;
+use crate::protocol::{Entry, Respond, Response, Rest, Stepped};
+use crate::store::Selection;
+
+pub(super) enum Wait {
+    Step,
+    /// Until no process of this run is left.
+    Stopped(RunId),
+    Rest(Settle),
+}
+
+#[derive(PartialEq)]
+enum Stepping {
+    Activation(ActivationId),
+    Record(Seq),
+}
+
+#[derive(Default)]
+pub(super) struct Waiters {
+    to_step: VecDeque<Respond>,
+    stepping: Vec<(Stepping, Respond)>,
+    stopping: Vec<(RunId, Respond)>,
+    settling: Vec<(Settle, Respond)>,
+    /// The runs that a step has failed in since this runtime started.
+    troubled: IndexSet<RunId>,
+}
+
+impl Waiters {
+    pub fn add(&mut self, wait: Wait, respond: Respond) {
+        match wait {
+            Wait::Step => self.to_step.push_back(respond),
+            Wait::Stopped(run) => self.stopping.push((run, respond)),
+            Wait::Rest(settle) => self.settling.push((settle, respond)),
+        }
+    }
+
+    pub fn wants_step(&self) -> bool {
+        !self.to_step.is_empty()
+    }
+
+    pub fn stepping(&mut self, id: ActivationId) {
+        self.stepping
+            .extend(self.to_step.pop_front().map(|respond| (Stepping::Activation(id), respond)));
+    }
+
+    pub fn stepping_to(&mut self, seq: Seq) {
+        self.stepping
+            .extend(self.to_step.pop_front().map(|respond| (Stepping::Record(seq), respond)));
+    }
+
+    pub fn nothing_to_step(&mut self) {
+        for respond in self.to_step.drain(..) {
+            respond.send(Ok(Response::Step(Stepped::Idle))).ok();
+        }
+    }
+
+    pub fn observe(&mut self, entry: &Arc<Entry>) {
+        let activation = entry.moment.activation.as_ref();
+        if activation.is_some_and(|activation| activation.status != 0)
+            || matches!(entry.moment.end, Some(RunEnd::Failed(_)))
+        {
+            self.troubled.insert(entry.moment.run);
+        } else if entry.moment.end.is_some() {
+            self.troubled.swap_remove(&entry.moment.run);
+        }
+        let awaited = [
+            Some(Stepping::Record(entry.seq)),
+            activation.map(|done| Stepping::Activation(done.id)),
+        ];
+        let is_done = |(stepping, _): &mut (Stepping, _)| {
+            awaited.iter().flatten().any(|done| done == stepping)
+        };
+        for (_, respond) in self.stepping.extract_if(.., is_done) {
+            respond.send(Ok(Response::Step(Stepped::Did(Entry::clone(entry).into())))).ok();
+        }
+    }
+
+    pub fn drain(&mut self) -> impl Iterator<Item = Respond> {
+        (self.to_step.drain(..))
+            .chain(self.stepping.drain(..).map(|(_, respond)| respond))
+            .chain(self.stopping.drain(..).map(|(_, respond)| respond))
+            .chain(self.settling.drain(..).map(|(_, respond)| respond))
+    }
+}
+
+impl Runtime {
+    /// Call it only when everything is committed.
+    pub(super) fn answer_waiters(&mut self) -> Result<()> {
+        if !self.engine.is_busy() && !self.waiters.settling.is_empty() {
+            // The last step may have dropped a file that the watcher has not told of yet.
+            self.engine.garden().entities.keys().for_each(|entity| self.intake.scan(entity));
+        }
+        let engine = &self.engine;
+        let has_stopped = |(run, _): &mut (RunId, _)| engine.state().running_in(*run) == 0;
+        for (run, respond) in self.waiters.stopping.extract_if(.., has_stopped) {
+            respond.send(Ok(Response::Cancel(run))).ok();
+        }
+        let is_at_rest = |(settle, respond): &mut (Settle, Respond)| match settle.run {
+            _ if respond.is_closed() => true,
+            Some(run) if !settle.whole_garden => !engine.is_busy_with(run),
+            _ => {
+                !engine.is_busy() && self.intake.due().is_none() && !self.programs.is_being_edited()
+            }
+        };
+        let settled: Vec<_> = self.waiters.settling.extract_if(.., is_at_rest).collect();
+        for (settle, respond) in settled {
+            respond.send(Ok(Response::Settle(self.rest(settle.run)?.into()))).ok();
+        }
+        Ok(())
+    }
+
+    fn rest(&self, only: Option<RunId>) -> Result<Rest> {
+        let (engine, state) = (&self.engine, self.engine.state());
+        let concerns = |run| only.is_none_or(|only| only == run);
+        let asks = state.inbox().filter(|ask| concerns(ask.run));
+        let (decisions, notices): (Vec<_>, Vec<_>) = asks.partition(|ask| ask.kind.is_decision());
+        let waiting = decisions.iter().map(|ask| ask.run);
+        let runs: IndexSet<_> = match only {
+            Some(run) => [run].into(),
+            None => self.waiters.troubled.iter().copied().chain(waiting).collect(),
+        };
+        let failure = |&run: &RunId| Some((run, state.run(run)?.failure.as_deref()?.clone()));
+        let holds = |entity: &&_| {
+            state
+                .hoppers
+                .waiting(entity)
+                .filter_map(|id| state.message(id))
+                .any(|message| concerns(message.run))
+        };
+        let holding = state.hoppers.holding().filter(holds);
+        let mut rest = Rest {
+            reply: only.and_then(|run| state.run(run)?.reply.clone()),
+            failures: runs.iter().filter_map(failure).collect(),
+            cancelled: false,
+            decisions: decisions.into_iter().map(|ask| views::ask(engine, ask)).collect(),
+            notices: notices.into_iter().map(|ask| views::ask(engine, ask)).collect(),
+            held: holding.flat_map(|entity| views::problems(engine, entity)).collect(),
+        };
+        if only.is_some_and(|run| state.run(run).is_none()) {
+            let last = Selection {
+                run: only,
+                since: None,
+                between: (0, Seq::MAX),
+                newest: true,
+                limit: 1,
+            };
+            for moment in self.store.journal.moments(&last, |_, moment| moment)? {
+                match moment.end {
+                    Some(RunEnd::Done(reply)) => rest.reply = reply,
+                    // Only its cancelled steps are logged after the end of a run.
+                    _ => rest.cancelled = true,
+                }
+            }
+        }
+        Ok(rest)
+    }
+}

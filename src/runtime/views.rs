@@ -1,0 +1,152 @@
+//! The present state, as clients see it.
+
+use super::Runtime;
+use crate::engine::{Engine, Step};
+use crate::model::{Ask, AskKind, Diagnostic, EntityName, Message, Place, Severity, Stage, folder};
+use crate::protocol::request::Hopper;
+use crate::protocol::{
+    Active, AskView, AskViewKind, EntityState, EntityView, HopperView, Signature, StatusView,
+    Waiting,
+};
+
+impl Runtime {
+    pub(super) fn status(&self) -> StatusView {
+        let state = self.engine.state();
+        let mut active: Vec<_> = self.engine.running().values().map(|step| active(step)).collect();
+        active.sort_by_key(|step| (step.started, step.id));
+        let next = state.hoppers.next().and_then(|id| state.message(id));
+        StatusView {
+            root: self.engine.root().to_owned(),
+            works: self.works,
+            paused: self.paused,
+            active,
+            queued: state.hoppers.queued(),
+            timers: state.timer_count(),
+            decisions: state.tallies().map(|tally| tally.decisions).sum(),
+            notices: state.tallies().map(|tally| tally.notices + tally.failures).sum(),
+            next: next.map(|message| waiting(&self.engine, message, false)),
+            head: self.store.journal.head(),
+            warnings: self.warnings.clone(),
+        }
+    }
+
+    pub(super) fn entities(&self) -> Vec<EntityView> {
+        let state = self.engine.state();
+        let views = self.engine.garden().entities.values().map(|entity| {
+            let tally = state.tally(&entity.name);
+            let states = [
+                (!entity.problems.is_empty(), EntityState::Broken),
+                (state.hoppers.is_running(&entity.name), EntityState::Running),
+                (tally.failures > 0, EntityState::Failed),
+                (tally.decisions + tally.notices > 0, EntityState::NeedsYou),
+                (tally.frames > 0, EntityState::Awaiting),
+            ];
+            let signature = |(method, params)| Signature { method, params };
+            EntityView {
+                entity: entity.name.clone(),
+                state: states
+                    .iter()
+                    .find(|(holds, _)| *holds)
+                    .map_or(EntityState::Passive, |(_, s)| *s),
+                hopper: state.hoppers.waiting(&entity.name).len()
+                    + self.intake.pending(&entity.name),
+                animators: entity.settings.animators.clone(),
+                methods: entity.signatures().into_iter().map(signature).collect(),
+                problems: entity.problems.clone(),
+            }
+        });
+        let mut views: Vec<_> = views.collect();
+        views.sort_by(|one, other| {
+            one.entity.as_str().split('/').cmp(other.entity.as_str().split('/'))
+        });
+        views
+    }
+
+    pub(super) fn hopper(&self, Hopper { entity, limit }: &Hopper) -> HopperView {
+        let (engine, state) = (&self.engine, self.engine.state());
+        let steps = engine.running().values().filter(|step| step.entity.name == *entity);
+        let mut running: Vec<_> = steps.map(|step| &step.message).collect();
+        running.sort_by_key(|message| message.order);
+        let timed = || state.timers().map(|(_, message)| message).filter(|m| m.entity == *entity);
+        let ready = state.hoppers.waiting(entity);
+        let total = running.len() + ready.len() + timed().count();
+        let later =
+            ready.filter_map(|id| state.message(id)).chain(timed()).map(|message| (message, false));
+        let all = running.into_iter().map(|message| (message, true)).chain(later);
+        let messages = all.take(*limit).map(|(message, running)| waiting(engine, message, running));
+        HopperView { messages: messages.collect(), total }
+    }
+
+    pub(super) fn inbox(&self, limit: usize) -> Vec<AskView> {
+        self.engine.state().inbox().take(limit).map(|open| ask(&self.engine, open)).collect()
+    }
+}
+
+pub(super) fn active(step: &Step) -> Active {
+    Active {
+        id: step.attempt.id,
+        run: step.message.run,
+        entity: step.entity.name.clone(),
+        call: step.pinned().labelled().clipped(),
+        animator: step.attempt.animator,
+        attempt: step.message.attempts + 1,
+        started: step.attempt.started,
+    }
+}
+
+fn waiting(engine: &Engine, message: &Message, running: bool) -> Waiting {
+    let frame = message.caller.return_to.and_then(|to| engine.state().frame(to.frame));
+    Waiting {
+        id: message.id,
+        run: message.run,
+        entity: message.entity.clone(),
+        call: message.labelled().clipped(),
+        running,
+        due: match message.stage {
+            Stage::Timed(due) => Some(due),
+            _ => None,
+        },
+        then: frame.map(|frame| (frame.entity.clone(), frame.resume.label(&frame.call.method))),
+    }
+}
+
+pub(super) fn ask(engine: &Engine, ask: &Ask) -> AskView {
+    let (subject, suggests) = match &ask.kind {
+        AskKind::Question { message, .. } | AskKind::Interrupted { message } => (
+            engine.state().message(*message).map(|message| message.label()).unwrap_or_default(),
+            None,
+        ),
+        AskKind::Maximum => ("max-activations".into(), None),
+        AskKind::Notice { channel, suggests } => (channel.clone(), suggests.clone()),
+        AskKind::Failure => ("failure".into(), None),
+    };
+    AskView {
+        id: ask.id,
+        run: ask.run,
+        kind: if ask.kind.is_decision() { AskViewKind::Decision } else { AskViewKind::Notice },
+        entity: ask.entity.clone(),
+        text: ask.text.resolve(engine.root()).into(),
+        choices: ask.kind.choices(),
+        subject,
+        suggests,
+        failure: ask.kind == AskKind::Failure,
+        at: ask.at,
+    }
+}
+
+/// Why an entity holds its messages.
+pub(super) fn problems(engine: &Engine, entity: &EntityName) -> Vec<Diagnostic> {
+    let gone = || Diagnostic {
+        severity: Severity::Error,
+        file: entity.file(folder::ENTITY_FILE),
+        place: Place::START,
+        message: format!("{entity} is gone, and messages wait for it"),
+        suggestion: Some("put it back, or cancel their runs".into()),
+        excerpt: String::new(),
+    };
+    engine
+        .garden()
+        .entities
+        .get(entity)
+        .map_or_else(|| vec![gone()], |entity| entity.problems.clone())
+}
