@@ -3,6 +3,7 @@
 //! `docs/architecture.md` describes how the modules fit together.
 
 pub mod animate;
+pub mod cli;
 pub mod client;
 pub mod console;
 pub mod engine;

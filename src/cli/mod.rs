@@ -1,0 +1,132 @@
+//! The `garden` command: a file for each subcommand, all of them clients of the runtime.
+
+mod answer;
+mod brief;
+mod cancel;
+mod check;
+mod chirp;
+mod context;
+mod demo;
+mod inbox;
+mod init;
+mod log;
+mod new;
+mod open;
+mod print;
+mod progress;
+mod retry;
+mod run;
+mod serve;
+mod show;
+mod status;
+mod step;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use context::Context;
+
+/// Orchestrates agents, scripts and people, and loses no work.
+///
+/// With no command, opens the console on the garden at or above the working folder.
+#[derive(Parser)]
+#[command(name = "garden", version, after_help = EXIT_STATUSES, max_term_width = 100)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    console: open::Open,
+    #[command(flatten)]
+    context: Context,
+}
+
+const EXIT_STATUSES: &str = "Exit status: 0 done; 1 a run failed, or check found errors; 2 refused, \
+    and nothing was sent; 3 at rest with a decision open.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Open the console on a scratch copy of the sample garden, with a sprint started
+    Demo(open::Open),
+    /// Start a garden
+    Init(init::Init),
+    /// Start an entity
+    New(new::New),
+    /// Report every error in every entity, and run nothing
+    Check,
+    /// Put a message in an entity's hopper
+    Chirp(chirp::Chirp),
+    /// Work until the garden is at rest; with a message, print its reply
+    Run(run::Run),
+    /// Work without a console, and stay up
+    Serve(serve::Serve),
+    /// Perform the oldest waiting activation
+    Step(step::Step),
+    /// Show each entity's state and hopper
+    Status,
+    /// List the activations that have finished
+    Log(log::Log),
+    /// Show one activation's brief, output and effects
+    Show(show::Show),
+    /// Print the brief that an animator would get for a message
+    Brief(chirp::Message),
+    /// List the open decisions and notices
+    Inbox,
+    /// Answer a decision, or act on a notice
+    Answer(answer::Answer),
+    /// End a run and its processes
+    Cancel(cancel::Cancel),
+    /// Take a failed run up again where it failed
+    Retry(retry::Retry),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Exit {
+    Done = 0,
+    Failed = 1,
+    Refused = 2,
+    Undecided = 3,
+    Interrupted = 130,
+}
+
+pub fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let exit =
+        runtime.map_err(Into::into).and_then(|runtime| runtime.block_on(dispatch(arguments)));
+    let exit = exit.unwrap_or_else(|error| match error.downcast_ref::<print::Closed>() {
+        // As in `garden log | head`.
+        Some(print::Closed(cause)) if cause.kind() == ErrorKind::BrokenPipe => Exit::Done,
+        Some(_) => print::failure(&error, Exit::Failed),
+        None => print::failure(&error, Exit::Refused),
+    });
+    ExitCode::from(exit as u8)
+}
+
+async fn dispatch(Arguments { command, console, context }: Arguments) -> Result<Exit> {
+    let context = &context;
+    let Some(command) = command else { return console.open(context).await };
+    match command {
+        Command::Demo(own) => demo::demo(own.or(console), context).await,
+        _ if console != open::Open::default() => {
+            anyhow::bail!("--paused and --theme are for the console: `garden`, or `garden demo`")
+        }
+        Command::Init(init) => init.run(context),
+        Command::New(new) => new.run(context),
+        Command::Check => check::check(context),
+        Command::Chirp(chirp) => chirp.run(context).await,
+        Command::Run(run) => run.run(context).await,
+        Command::Serve(serve) => serve.run(context).await,
+        Command::Step(step) => step.run(context).await,
+        Command::Status => status::status(context).await,
+        Command::Log(log) => log.run(context).await,
+        Command::Show(show) => show.run(context).await,
+        Command::Brief(message) => brief::brief(message, context).await,
+        Command::Inbox => inbox::inbox(context).await,
+        Command::Answer(answer) => answer.run(context).await,
+        Command::Cancel(cancel) => cancel.run(context).await,
+        Command::Retry(retry) => retry.run(context).await,
+    }
+}

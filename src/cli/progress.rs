@@ -1,0 +1,160 @@
+//! Tells on standard error what a runtime does, as it does it.
+
+use std::collections::HashMap;
+use std::fmt::Write;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::FutureExt;
+
+use super::print::{self, DIM, NAME, NOTABLE, Took, styled};
+use crate::client::{Client, Events};
+use crate::model::{ActivationId, Hop, HopKind, RunEnd, RunId, Seq};
+use crate::protocol::request::{History, Status, Window};
+use crate::protocol::{Active, Entry, Event, Refusal};
+
+/// Events are taken in gulps, so that thousands of steps a second do not each wake this thread.
+const GULP: Duration = Duration::from_millis(20);
+/// A line that never ends is shown in pieces.
+const LONGEST_LINE: usize = 16 << 10;
+
+pub struct Progress {
+    client: Client,
+    events: Events,
+    /// The run to tell of, if not all of them.
+    pub only: Option<RunId>,
+    told: Seq,
+    running: HashMap<ActivationId, Printing>,
+    text: String,
+}
+
+struct Printing {
+    step: Arc<Active>,
+    unfinished_line: String,
+}
+
+impl Progress {
+    pub async fn new(client: &Client, events: Events) -> Result<Self, Refusal> {
+        let status = client.ask(Status).await?;
+        status.warnings.iter().for_each(|warning| print::warning(warning));
+        let (running, text) = Default::default();
+        Ok(Self { client: client.clone(), events, only: None, told: status.head, running, text })
+    }
+
+    /// Tells of what happens until `work` is done.
+    pub async fn during<T>(&mut self, work: impl Future<Output = T>) -> T {
+        let mut work = std::pin::pin!(work);
+        let done = loop {
+            tokio::select! {
+                done = &mut work => break done,
+                Some(event) = self.events.next() => self.gulp(Some(event)).await,
+            }
+            if let Ok(done) = tokio::time::timeout(GULP, &mut work).await {
+                break done;
+            }
+        };
+        self.gulp(None).await;
+        done
+    }
+
+    async fn gulp(&mut self, first: Option<Event>) {
+        // Tokio would otherwise end the gulp early, to let other tasks run.
+        let waiting =
+            std::iter::from_fn(|| tokio::task::unconstrained(self.events.next()).now_or_never()?);
+        let events: Vec<_> = first.into_iter().chain(waiting.take(Events::BACKLOG + 1)).collect();
+        for event in events {
+            match event {
+                Event::Started(step) if self.only.is_none_or(|only| only == step.run) => {
+                    self.running.insert(step.id, Printing { step, unfinished_line: String::new() });
+                }
+                Event::Output { id, text, .. } => self.printed(id, &text),
+                Event::Committed(entry) => self.committed(&entry),
+                Event::Missed => self.catch_up().await,
+                Event::Started(_) | Event::Changed => {}
+            }
+        }
+        if let Some(lines) = std::mem::take(&mut self.text).strip_suffix('\n') {
+            print::note(lines);
+        }
+    }
+
+    async fn catch_up(&mut self) {
+        let limit = Events::BACKLOG;
+        loop {
+            let history = History {
+                run: None,
+                since: None,
+                window: Window::After(self.told),
+                limit,
+                clip: true,
+            };
+            let missed = self.client.ask(history).await.unwrap_or_default();
+            missed.iter().for_each(|entry| self.committed(entry));
+            if missed.len() < limit {
+                return;
+            }
+        }
+    }
+
+    fn printed(&mut self, id: ActivationId, text: &str) {
+        let Some(Printing { step, unfinished_line: held }) = self.running.get_mut(&id) else {
+            return;
+        };
+        held.push_str(text);
+        let whole = if held.len() > LONGEST_LINE {
+            held.len()
+        } else {
+            held.rfind('\n').map_or(0, |end| end + 1)
+        };
+        let margin = styled(DIM, format_args!("  {} │", step.entity));
+        for line in print::plain(held.drain(..whole).as_str()).lines() {
+            writeln!(self.text, "{margin} {line}").ok();
+        }
+    }
+
+    fn committed(&mut self, Entry { seq, moment }: &Entry) {
+        if *seq <= self.told || self.only.is_some_and(|only| only != moment.run) {
+            self.told = self.told.max(*seq);
+            return;
+        }
+        self.told = *seq;
+        let mut lines = Vec::new();
+        if let Some(activation) = &moment.activation {
+            if self.running.get(&activation.id).is_some_and(|step| !step.unfinished_line.is_empty())
+            {
+                self.printed(activation.id, "\n");
+            }
+            self.running.remove(&activation.id);
+            lines.push(print::activation(activation, moment.at));
+        }
+        lines.extend(moment.hops.iter().filter_map(wait));
+        if let (Some(RunEnd::Failed(_)), None) = (&moment.end, self.only) {
+            lines.push(styled(print::BAD, format_args!("✗ run {} failed", moment.run.short())));
+        }
+        self.text.extend(lines.into_iter().map(|line| line + "\n"));
+    }
+}
+
+/// A hop after which nothing will be seen for a while.
+pub fn wait(hop: &Hop) -> Option<String> {
+    let entity = styled(NAME, &hop.to);
+    let (method, after) = match &hop.kind {
+        HopKind::Asked { method } => {
+            return Some(format!(
+                "{} {entity} {} waits for a decision",
+                styled(NOTABLE, "●"),
+                print::plain(method)
+            ));
+        }
+        HopKind::Do { method, after }
+        | HopKind::Have { method, after, .. }
+        | HopKind::Retry { method, after, .. } => (method, (*after)?),
+        _ => return None,
+    };
+    Some(format!(
+        "{} {entity} {} in {}",
+        styled(DIM, "◷"),
+        print::plain(method),
+        Took(after.try_into().ok()?)
+    ))
+}

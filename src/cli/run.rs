@@ -1,0 +1,168 @@
+//! `garden run`
+
+use std::fs::File;
+use std::path::Path;
+
+use anyhow::{Context as _, Result};
+use clap::Args;
+use serde_json::json;
+
+use super::chirp::Message;
+use super::context::interruption;
+use super::print::{self, BAD, styled};
+use super::progress::Progress;
+use super::{Context, Exit, inbox};
+use crate::client::{Role, Session, Start, read_text};
+use crate::model::{RunId, limit};
+use crate::protocol::request::{Begin, Pause, Settle, Status, Typed};
+use crate::protocol::{Refusal, Rest};
+
+#[derive(Args)]
+pub struct Run {
+    /// The entity to send a message to first
+    #[arg(requires = "statement")]
+    entity: Option<String>,
+    /// The message, as for `chirp`
+    #[arg(value_name = "DO")]
+    statement: Option<String>,
+    /// Further arguments, as for `chirp`
+    #[arg(value_name = "NAME=VALUE")]
+    args: Vec<String>,
+    /// Show no progress
+    #[arg(short, long)]
+    quiet: bool,
+}
+
+/// Where the command's own message has got to.
+enum Errand {
+    Unsent(Typed),
+    Sent(RunId),
+    None,
+}
+
+impl Run {
+    pub async fn run(self, context: &Context) -> Result<Exit> {
+        let root = context.root()?;
+        // Paused at first, so that a message which is refused sets nothing else going.
+        let options = context.options(&root, Role::Worker, Start::Paused)?;
+        let message = self.entity.zip(self.statement).map(|(entity, statement)| Message {
+            entity,
+            statement,
+            args: self.args,
+        });
+        let mut errand =
+            message.map(Message::typed).transpose()?.map_or(Errand::None, Errand::Unsent);
+        let mut interrupted = std::pin::pin!(interruption()?);
+        loop {
+            let mut session = tokio::select! {
+                session = Session::open(&options, !self.quiet) => session?,
+                () = &mut interrupted => return Ok(Exit::Interrupted),
+            };
+            let settled = tokio::select! {
+                settled = settle(&mut session, &mut errand) => Some(settled),
+                () = &mut interrupted => None,
+            };
+            let is_sent = !matches!(errand, Errand::Unsent(_));
+            match (settled, session.close().await) {
+                (_, Err(error)) if is_sent => return Ok(print::failure(&error, Exit::Failed)),
+                (_, Err(error)) => return Err(error),
+                (None, _) => {
+                    print::note("Stopped. Nothing is lost: `garden run` goes on from here.");
+                    return Ok(Exit::Interrupted);
+                }
+                // The runtime that was doing the work has gone, so this process takes over.
+                (Some(Err(Refusal::Stopped)), _) => {}
+                (Some(Err(Refusal::Lost)), _) if is_sent => {}
+                (Some(rest), _) => return report(&*rest?, errand.run(), &root, context.json),
+            }
+        }
+    }
+}
+
+impl Errand {
+    fn run(&self) -> Option<RunId> {
+        match self {
+            Self::Sent(run) => Some(*run),
+            Self::Unsent(_) | Self::None => None,
+        }
+    }
+}
+
+async fn settle(session: &mut Session, errand: &mut Errand) -> Result<Box<Rest>, Refusal> {
+    let client = session.client.clone();
+    let mut progress = Progress::new(&client, session.events()).await?;
+    if let Errand::Unsent(message) = errand {
+        *errand = Errand::Sent(client.ask(Begin(message.clone())).await?.run);
+    }
+    match session.attached_to() {
+        None => client.ask(Pause(false)).await?,
+        Some(pid) => {
+            progress.only = errand.run();
+            if client.ask(Status).await?.paused {
+                print::note(format_args!(
+                    "The garden is paused in process {pid}. Waiting for it to go on."
+                ));
+            }
+        }
+    }
+    let whole_garden = session.attached_to().is_none();
+    progress.during(client.ask(Settle { run: errand.run(), whole_garden })).await
+}
+
+fn report(rest: &Rest, run: Option<RunId>, root: &Path, json: bool) -> Result<Exit> {
+    let (exit, state) = match rest {
+        _ if rest.cancelled => (Exit::Failed, "cancelled"),
+        _ if !rest.failures.is_empty() => (Exit::Failed, "failed"),
+        _ if !rest.held.is_empty() => (Exit::Failed, "held"),
+        _ if !rest.decisions.is_empty() => (Exit::Undecided, "undecided"),
+        _ => (Exit::Done, "done"),
+    };
+    explain(rest, run.is_some());
+    let file =
+        rest.reply.as_ref().and_then(|reply| reply.file.as_ref()).map(|file| file.under(root));
+    let printed = if json {
+        let text = file.as_deref().and_then(|file| read_text(file, limit::MESSAGE_BYTES).ok());
+        let failures =
+            rest.failures.iter().map(|(run, failure)| json!({ "run": run, "failure": failure }));
+        let decisions = rest.decisions.iter().map(|decision| decision.id);
+        print::out(json!({
+            "run": run, "state": state, "reply": text, "reply_file": file,
+            "failures": failures.collect::<Vec<_>>(), "decisions": decisions.collect::<Vec<_>>(),
+        }))
+    } else {
+        file.map_or(Ok(()), |file| {
+            print::exactly(
+                File::open(&file)
+                    .with_context(|| format!("cannot read the reply {}", file.display()))?,
+            )
+        })
+    };
+    // How the run went matters more than whether anybody read to the end.
+    if exit == Exit::Done { printed.map(|()| exit) } else { Ok(exit) }
+}
+
+/// Says on standard error what a person has to do next.
+fn explain(rest: &Rest, is_own_run: bool) {
+    let notices = rest
+        .notices
+        .iter()
+        .filter(|notice| !notice.failure && (is_own_run || notice.suggests.is_some()));
+    let open: Vec<_> = rest.decisions.iter().chain(notices).collect();
+    const SHOWN: usize = 10;
+    open.iter().take(SHOWN).for_each(|ask| print::note(format_args!("\n{}", inbox::describe(ask))));
+    if open.len() > SHOWN {
+        print::note(format_args!("\n`garden inbox` lists {} more.", open.len() - SHOWN));
+    }
+    if !rest.held.is_empty() {
+        rest.held.iter().for_each(|problem| print::note(print::diagnostic(problem)));
+        print::note("Messages are held until this is mended. Then `garden run` goes on.");
+    }
+    for (run, failure) in &rest.failures {
+        let (run, failure) = (run.short(), print::plain(&failure.to_string()));
+        print::note(format_args!("\n{} {failure}", styled(BAD, format_args!("run {run}:"))));
+        print::note(format_args!("`garden retry {run}` takes it up again from there."));
+    }
+    if rest.cancelled {
+        print::note(styled(BAD, "The run was cancelled."));
+    }
+}

@@ -1,0 +1,51 @@
+//! `garden serve`
+
+use anyhow::{Result, bail};
+use clap::Args;
+
+use super::context::interruption;
+use super::progress::Progress;
+use super::{Context, Exit, print};
+use crate::client::{Role, Session, Start};
+use crate::protocol::request::Pause;
+
+#[derive(Args)]
+pub struct Serve {
+    /// Show no progress
+    #[arg(short, long)]
+    quiet: bool,
+}
+
+impl Serve {
+    pub async fn run(self, context: &Context) -> Result<Exit> {
+        let root = context.root()?;
+        let interrupted = interruption()?;
+        let mut session =
+            Session::open(&context.options(&root, Role::Server, Start::Paused)?, !self.quiet)
+                .await?;
+        if let Some(pid) = session.attached_to() {
+            bail!("process {pid} already runs this garden; `garden` opens a console on it");
+        }
+        let client = session.client.clone();
+        let mut progress = Progress::new(&client, session.events()).await?;
+        client.ask(Pause(false)).await?;
+        match context.json {
+            true => print::out(serde_json::json!({ "garden": root, "pid": std::process::id() }))?,
+            false => print::note(format_args!(
+                "Serving {}. Ctrl-C stops, and loses nothing.",
+                root.display()
+            )),
+        }
+        let ended = async {
+            tokio::select! {
+                () = interrupted => {}
+                () = client.closed() => {}
+            }
+        };
+        progress.during(ended).await;
+        Ok(session
+            .close()
+            .await
+            .map_or_else(|error| print::failure(&error, Exit::Failed), |()| Exit::Done))
+    }
+}

@@ -1,0 +1,71 @@
+//! `garden status`
+
+use anyhow::Result;
+use serde_json::json;
+use unicode_width::UnicodeWidthStr;
+
+use super::print::{self, BAD, DIM, GOOD, NAME, NOTABLE, count, styled};
+use super::{Context, Exit};
+use crate::protocol::request::{Entities, Status};
+use crate::protocol::{EntityState, EntityView, StatusView};
+
+pub async fn status(context: &Context) -> Result<Exit> {
+    let (status, entities) = context
+        .errand(async |client| Ok((client.ask(Status).await?, client.ask(Entities).await?)))
+        .await?;
+    status.warnings.iter().for_each(|warning| print::warning(warning));
+    if context.json {
+        print::lines(entities.iter().map(|EntityView { entity, state, hopper, animators, problems, .. }| {
+            let problems: Vec<_> = problems.iter().map(ToString::to_string).collect();
+            json!({ "entity": entity, "state": state, "hopper": hopper, "animators": animators, "problems": problems })
+        }))?;
+    } else if entities.is_empty() {
+        print::out("This garden has no entities yet. `garden new NAME` starts one.")?;
+    } else {
+        let width =
+            entities.iter().map(|view| view.entity.as_str().width()).max().unwrap_or(0).max(6);
+        let header = styled(DIM, format_args!("{:width$}  {:9}  hopper", "entity", "state"));
+        let rows = entities.iter().map(|view| row(view, width));
+        print::lines([header].into_iter().chain(rows).chain([String::new(), summary(&status)]))?;
+    }
+    Ok(Exit::Done)
+}
+
+fn row(view: &EntityView, width: usize) -> String {
+    let style = match view.state {
+        EntityState::Broken | EntityState::Failed => BAD,
+        EntityState::Running => GOOD,
+        EntityState::NeedsYou => NOTABLE,
+        EntityState::Awaiting | EntityState::Passive => DIM,
+    };
+    let padding = " ".repeat(width - view.entity.as_str().width());
+    let problem =
+        view.problems.first().map(|problem| format!("  {}", print::plain(&problem.to_string())));
+    let state = styled(style, format_args!("{:9}", view.state));
+    format!(
+        "{}{padding}  {state}  {:>6}{}",
+        styled(NAME, &view.entity),
+        view.hopper,
+        problem.unwrap_or_default()
+    )
+}
+
+fn summary(status: &StatusView) -> String {
+    let runtime = match (status.works, status.paused) {
+        (false, _) => "No runtime is up",
+        (true, true) => "Paused",
+        (true, false) => "Running",
+    };
+    let counts = [
+        (status.active.len(), "active", "active"),
+        (status.queued, "queued", "queued"),
+        (status.timers, "timer", "timers"),
+        (status.decisions, "decision", "decisions"),
+        (status.notices, "notice", "notices"),
+    ];
+    let counts = counts
+        .into_iter()
+        .filter(|(number, ..)| *number > 0)
+        .map(|(n, one, many)| count(n, one, many));
+    [runtime.to_owned()].into_iter().chain(counts).collect::<Vec<_>>().join(" · ")
+}
