@@ -1,0 +1,12 @@
+//! Every test here goes through the real binary. They share one executable, which links once.
+
+mod branches;
+mod calls;
+mod commands;
+mod hoppers;
+mod mending;
+mod paper;
+mod people;
+mod recovery;
+mod sample;
+mod support;

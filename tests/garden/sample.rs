@@ -1,0 +1,87 @@
+//! The sample garden does real work.
+
+use crate::support::{Garden, text, wait_until};
+
+/// Opens an order, issues it, and gives its lines of the narrative.
+fn sprint(garden: &Garden, order: &str) -> Vec<String> {
+    let before = garden.lines("sprint-orders/narrative.md").len();
+    garden
+        .run(&["run", "sprint-orders", "do open", &format!("order={order}")])
+        .exits(0)
+        .says("please issue");
+    garden.run(&["answer", &text(&garden.inbox().pop().unwrap()["id"])]).exits(0);
+    garden.run(&["run"]).exits(0);
+    garden.lines("sprint-orders/narrative.md").split_off(before)
+}
+
+#[test]
+fn one_order_is_accepted_one_returned_and_one_reworked() {
+    let garden = Garden::sample();
+    garden.run(&["check"]).exits(0);
+    let slug = || garden.read("team/builder/workspace/slug.py");
+    assert_eq!(
+        sprint(&garden, "W-1"),
+        [
+            "opened W-1",
+            "planned W-1: Spell out the ampersand",
+            "issued W-1",
+            "built W-1, round 1: 6 passed, 0 failed",
+            "closed W-1: accepted",
+        ]
+    );
+    let accepted = slug();
+    assert!(accepted.contains("('&', ' and ')"));
+    assert_eq!(
+        sprint(&garden, "W-2")[3..],
+        [
+            "built W-2, round 1: 6 passed, 1 failed",
+            "built W-2, round 2: 6 passed, 1 failed",
+            "built W-2, round 3: 6 passed, 1 failed",
+            "closed W-2: returned",
+        ]
+    );
+    assert_eq!(slug(), accepted);
+    assert_eq!(
+        sprint(&garden, "W-3")[3..],
+        [
+            "built W-3, round 1: 7 passed, 1 failed",
+            "built W-3, round 2: 8 passed, 0 failed",
+            "closed W-3: accepted",
+        ]
+    );
+}
+
+#[test]
+fn the_verdict_follows_from_the_tests() {
+    let garden = Garden::sample();
+    garden.write(
+        "orders/W-1.md",
+        garden.read("orders/W-1.md").replace("salt-and-pepper", "salt-n-pepper"),
+    );
+    assert_eq!(sprint(&garden, "W-1").pop().unwrap(), "closed W-1: returned");
+}
+
+#[test]
+fn an_order_with_an_odd_name_goes_through_whole() {
+    let garden = Garden::sample();
+    garden.write("orders/it's \"odd\".md", garden.read("orders/W-1.md"));
+    assert_eq!(sprint(&garden, "it's \"odd\"").pop().unwrap(), "closed it's \"odd\": accepted");
+    garden.run(&["run", "sprint-orders", "do open with order = W-9"]).exits(1).says("no W-9.md");
+}
+
+#[test]
+fn a_sprint_that_is_killed_finishes_with_each_line_once() {
+    let garden = Garden::sample();
+    garden.run(&["run", "sprint-orders", "do open with order = W-3"]).exits(0);
+    garden.run(&["answer", &text(&garden.inbox()[0]["id"])]).exits(0);
+    for round in ["round 1: trying", "round 2: trying"] {
+        let running = garden.start(&["run"]);
+        wait_until(round, || {
+            running.printed().contains(round)
+                || garden.read("sprint-orders/state.md").contains("closed")
+        });
+        running.kill();
+    }
+    garden.run(&["run"]).exits(0);
+    assert_eq!(garden.lines("sprint-orders/narrative.md"), sprint(&Garden::sample(), "W-3"));
+}
