@@ -1,0 +1,55 @@
+"""Scratch gardens on the disk that holds the checkout, and timed runs of the release binary."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+# Not the system's temporary folder, which may be in memory, where a sync is free.
+TARGET = Path(__file__).resolve().parent.parent / "target"
+GARDEN = TARGET / "release" / "garden"
+# The same interpreter as the peers use.
+ENVIRONMENT = {**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+
+
+@dataclass
+class Timing:
+    seconds: float
+    # The most that the process, or any one of its workers, had resident.
+    peak_mb: float
+    output: str
+
+
+@contextmanager
+def scratch_garden(files: dict[str, str]) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(dir=TARGET) as scratch:
+        for name, text in {"garden.md": "", **files}.items():
+            file = Path(scratch, name)
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(text)
+        yield Path(scratch)
+
+
+def timed(root: Path, *args: str) -> Timing:
+    """The whole process, from its start to its exit, with progress going to a file."""
+    with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
+        began = time.perf_counter()
+        command = [str(GARDEN), *args]
+        process = subprocess.Popen(command, cwd=root, env=ENVIRONMENT, stdout=stdout, stderr=stderr)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - began
+        process.returncode = os.waitstatus_to_exitcode(status)
+        stdout.seek(0)
+        stderr.seek(0)
+        expect(process.returncode == 0, f"garden {args[0]} failed:\n{stderr.read()[-2000:]}")
+        return Timing(seconds, usage.ru_maxrss / 1024, stdout.read())
+
+
+def expect(holds: bool, otherwise: str) -> None:
+    if not holds:
+        sys.exit(otherwise)
