@@ -115,7 +115,7 @@ class Effects:
     def _follow(self, written: str) -> str:
         inside = os.path.realpath(self._folder) + "/"
         path = f"{self._folder}/{written}"
-        try:
+        try:  # noqa: SIM105 (contextlib is slow to import)
             os.stat(path)  # Raises for a loop of links.
         except FileNotFoundError:
             pass

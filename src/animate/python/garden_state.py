@@ -169,7 +169,7 @@ def release(namespace: dict[str, Any]) -> None:
         while namespace:
             namespace.popitem()
     for stream in streams:
-        try:
+        try:  # noqa: SIM105 (contextlib is slow to import)
             stream.flush()
         except (AttributeError, ValueError, OSError):
             pass

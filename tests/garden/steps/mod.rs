@@ -18,6 +18,8 @@ use promptran::model::{ActivationId, Captured, EntityName, GardenPath, MessageId
 use tempfile::TempDir;
 use tokio::sync::oneshot;
 
+use crate::support::{BINARY, PATIENCE};
+
 struct Bench {
     animators: Animators,
     root: PathBuf,
@@ -35,7 +37,7 @@ impl Bench {
         let streamed = Rc::new(RefCell::new(String::new()));
         let sink = streamed.clone();
         let on_output = move |_, _, text: &str| sink.borrow_mut().push_str(text);
-        let animators = Animators::new(&root, env!("CARGO_BIN_EXE_garden").into(), on_output);
+        let animators = Animators::new(&root, BINARY.into(), on_output);
         Self { animators, root, streamed, _scratch: scratch }
     }
 
@@ -74,9 +76,6 @@ impl Bench {
         tokio::time::timeout(PATIENCE, seen).await.expect("the text is streamed");
     }
 }
-
-/// Only a test that has already gone wrong waits this long.
-const PATIENCE: Duration = Duration::from_secs(120);
 
 /// A job for entity `e`, whose inset starts on line 10 and in which `{{v}}` is `value`.
 fn job(language: &str, text: &str, value: &str) -> Job {
@@ -147,8 +146,4 @@ fn hostile_values(count: usize) -> Vec<String> {
     let mut mix = || (0..random.usize(1..7)).map(|_| PARTS[random.usize(..PARTS.len())]).collect();
     let mixed: Vec<String> = (0..count).map(|_| mix()).collect();
     [vec![String::new(), PARTS.concat()], mixed].concat()
-}
-
-fn is_alive(pid: &str) -> bool {
-    fs::read_to_string(format!("/proc/{}/stat", pid.trim())).is_ok_and(|stat| !stat.contains(") Z"))
 }

@@ -7,7 +7,8 @@ use promptran::animate::{Ending, Job};
 use promptran::model::{Captured, EntityName};
 use tokio::sync::oneshot;
 
-use super::{Bench, is_alive, job};
+use super::{Bench, job};
+use crate::support::is_alive;
 
 /// Each prints the ID of a process that has left its session and lost its parent.
 const ESCAPES: [(&str, &str); 2] = [

@@ -1,4 +1,5 @@
 use super::{Bench, hostile_values};
+use crate::support::BINARY;
 
 /// Code, and what it prints, with `@` for the value.
 type Case = (&'static str, &'static str);
@@ -122,7 +123,7 @@ async fn a_step_knows_where_it_is_and_has_no_input() {
     let bench = Bench::new();
     let code = "cat; printenv GARDEN_ROOT PWD GARDEN_ENTITY GARDEN_RUN GARDEN_KEY GARDEN_ATTEMPT
                 readlink \"$(command -v garden)\"; env | grep -c -e __garden -e OLDPWD || :";
-    let (root, garden) = (bench.root.display(), env!("CARGO_BIN_EXE_garden"));
+    let (root, garden) = (bench.root.display(), BINARY);
     let expected = format!("{root}\n{root}/e\ne\n{:016}\n{:016}\n3\n{garden}\n0\n", 1, 2);
     assert_eq!(bench.output("sh", code, "").await, expected);
 }

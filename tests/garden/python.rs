@@ -1,0 +1,110 @@
+//! Python steps under the whole runtime. `steps::python` has the finer cases.
+
+use std::fs;
+
+use crate::support::{Background, Garden};
+
+#[test]
+fn a_hostile_megabyte_crosses_a_call_and_an_effect_unchanged() {
+    let garden = Garden::of(
+        r#"# To go with v
+
+Have e do keep with v = "{{v}}"
+
+# To keep with v
+
+```python
+assert {{v}} == args["v"] == f'''{{v}}'''
+effects.write("out", "{{v}}")
+```
+"#,
+    );
+    let value = "\"); open('pwned', 'w') #''' {{v}} \\ é\r\n".repeat(30_000);
+    garden.write("value", &value);
+    garden.run(&["run", "e", "do go", "v=@value"]).exits(0);
+    assert!(garden.read("e/out") == value);
+    assert!(!garden.path("e/pwned").exists());
+}
+
+#[test]
+fn a_failure_names_its_line_and_drops_its_effects() {
+    let garden = Garden::of(
+        "# To go with v\n\n```python\neffects.write('out', 'x')\n```\n\nThen:\n\n\
+         ```py\n  int('{{v}}')\n```\n",
+    );
+    let ran = garden.run(&["run", "e", "do go with v = many"]).exits(1);
+    let ran = ran.says("File \"e/entity.md\", line 10").says("int('{{v}}')").says("'many'");
+    assert!(!ran.stderr.contains("garden_"), "{}", ran.stderr);
+    assert!(!garden.path("e/out").exists());
+}
+
+#[test]
+fn a_step_sees_an_edited_module_and_nothing_of_the_step_before() {
+    let garden = Garden::of(
+        r#"# To go
+
+```python
+import os, helper
+first = os.environ["MARK"] = helper.word
+effects.write("pid", str(os.getpid()))
+effects.write("helper.py", "word = 'new'")
+os.chdir("/")
+```
+
+Do again
+
+# To again
+
+```python
+import os, helper
+print(helper.word, "first" in globals(), os.getenv("MARK"), open("pid").read() == str(os.getpid()))
+```
+"#,
+    );
+    garden.write("e/helper.py", "word = 'old'");
+    assert_eq!(garden.reply("do go"), "new False None True");
+    assert!(!garden.path("e/__pycache__").exists());
+}
+
+#[test]
+fn without_python_a_step_says_what_to_install() {
+    let garden = Garden::of("# To go\n\n```python\nprint(1)\n```\n");
+    let empty = garden.scratch.path().join("no-programs");
+    fs::create_dir(&empty).unwrap();
+    let mut command = garden.command(&["run", "e", "do go"]);
+    command.env("PATH", empty);
+    Background::start(command).wait().exits(1).says("Python 3.9 or newer");
+    assert_eq!(garden.log()[0]["status"], 127);
+}
+
+#[test]
+fn concurrent_steps_lose_no_update() {
+    let garden = Garden::with(&[
+        ("e/config.md", "```settings\nconcurrency: 8\n```\n"),
+        ("e/count", "0"),
+        (
+            "e/entity.md",
+            r#"# To go
+
+```python
+print(*range(200), sep="\n")
+```
+
+Have e do add with n = "{{n}}" for each n in {{output.text}}
+
+# To add with n
+
+```python
+import time
+time.sleep({{n}} % 3 / 200)
+effects.append("seen", "{{n}}\n")
+if {{n}} % 4:
+    effects.write("count", str(int(effects.read("count")) + 1))
+    effects.write("seen", effects.read("seen"))
+```
+"#,
+        ),
+    ]);
+    garden.reply("do go");
+    assert_eq!((&*garden.read("e/count"), garden.lines("e/seen").len()), ("150", 200));
+}
