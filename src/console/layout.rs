@@ -67,7 +67,7 @@ pub fn areas(state: &State) -> Areas {
         answering && state.inbox.current().is_some_and(|ask| ask.kind == AskViewKind::Decision);
     let (timeline, side, lower) = if body.width >= WIDE {
         let [side, main] = beside(body, (body.width / 4).clamp(42, 56));
-        let [timeline, lower] = above(main, body.height * 9 / 20 + 1);
+        let [timeline, lower] = above(main, body.height * 2 / 5 + 1);
         (timeline, side, lower)
     } else {
         let [timeline, lower] = above(body, body.height * 9 / 20 + 1);
@@ -78,12 +78,13 @@ pub fn areas(state: &State) -> Areas {
             areas.panes[Pane::Inbox as usize] = inbox;
             return areas;
         }
-        let [side, lower] = beside(lower, (body.width * 2 / 5).clamp(35, 44));
+        let [side, lower] = beside(lower, (body.width * 2 / 5).clamp(37, 46));
         (timeline, side, lower)
     };
 
     let listed = u16::try_from(state.tree.nodes.len() + 2).unwrap_or(u16::MAX);
-    let hopper = side.height.saturating_sub(listed.max(5)).max(side.height / 3).max(4);
+    let hopper =
+        side.height.saturating_sub(listed.max(side.height / 2)).max(side.height / 3).max(4);
     let [entities, hopper] = above(side, hopper);
     let most = if answering { lower.height } else { (lower.height / 2).max(6) };
     let needed = panes::inbox::height(state, lower.width).min(most);

@@ -13,6 +13,8 @@ mod pull;
 mod session;
 mod state;
 mod terminal;
+#[cfg(test)]
+mod tests;
 mod text;
 pub mod theme;
 pub mod timeline;

@@ -11,6 +11,8 @@ use crate::protocol::{
 pub const PAGE: usize = 500;
 const ASKS: usize = 100;
 const HOPPER_MESSAGES: usize = 100;
+/// Enough to hold a character of either stream.
+const PROBE_BYTES: usize = 16;
 
 #[derive(Clone, Copy, Debug)]
 pub struct OverviewWanted {
@@ -99,7 +101,7 @@ async fn inspect(client: &Client, wanted: DetailsWanted) -> Result<Inspected, Re
     let mut id = first;
     if candidates.len() > 1 {
         for &candidate in &candidates {
-            if !client.ask(Printed { id: candidate, bytes: 4 }).await?.is_empty() {
+            if !client.ask(Printed { id: candidate, bytes: PROBE_BYTES }).await?.is_empty() {
                 id = candidate;
                 break;
             }

@@ -2,7 +2,7 @@
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
-use ratatui::style::Color;
+use ratatui::style::{Color, Style};
 use ratatui::widgets::Widget;
 
 use super::layout::{self, SMALLEST};
@@ -57,6 +57,11 @@ fn console(state: &State, buffer: &mut Buffer) {
         Some(Dialog::Quit | Dialog::Leaving { .. }) => quit::draw,
         None => footer::flash,
     };
+    if state.dialog.is_some() {
+        for position in areas.body.positions() {
+            buffer[position].set_style(Style::reset().patch(state.theme.faint));
+        }
+    }
     over(state, areas.body, buffer);
 }
 

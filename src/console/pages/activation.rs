@@ -8,7 +8,7 @@ use crate::console::state::{Scroll, State, Tab};
 use crate::console::text::code::Highlighter;
 use crate::console::text::{ansi, hang, markdown, paragraphs, wrap};
 use crate::console::theme::Theme;
-use crate::model::Edit;
+use crate::model::{Captured, Edit};
 use crate::protocol::{ActivationView, Progress, SourceView};
 
 pub fn lines(state: &State, shown: &Shown, width: usize) -> (Lines, Scroll) {
@@ -37,13 +37,21 @@ pub fn lines(state: &State, shown: &Shown, width: usize) -> (Lines, Scroll) {
             "This step has no source.",
         ),
     };
-    (if lines.is_empty() { paragraphs(when_empty, theme.muted, width) } else { lines }, home)
+    if !lines.is_empty() {
+        return (lines, home);
+    }
+    let mut lines = paragraphs(when_empty, theme.muted, width);
+    if state.inspector.tab == Tab::Output && !running {
+        // What a silent step did is the next best thing.
+        lines.extend(effects(view, theme, width));
+        return (lines, top);
+    }
+    (lines, home)
 }
 
 fn output(shown: &Shown, theme: &Theme, width: usize) -> Lines {
     let mut lines = Lines::new();
-    // The runtime may cut a few bytes more, to begin on a whole character.
-    if shown.printed.len() + 4 > shown.bytes {
+    if is_cut(shown) {
         let earlier = format!("… garden show {} has the earlier output", shown.id.short());
         lines = paragraphs(&earlier, theme.muted, width);
     }
@@ -61,6 +69,16 @@ fn output(shown: &Shown, theme: &Theme, width: usize) -> Lines {
         lines.extend(hang(lead.into(), Span::styled(line.to_string(), theme.failed), width));
     }
     lines
+}
+
+fn is_cut(Shown { view, printed, bytes, .. }: &Shown) -> bool {
+    let size = |captured: &Captured| match captured {
+        Captured::Inline(text) => text.len() as u64,
+        Captured::Spilled { bytes, .. } => *bytes,
+    };
+    // A cut may take a few bytes more, to fall between characters.
+    printed.len() + char::MAX_LEN_UTF8 > *bytes
+        || size(&view.detail.stdout) + size(&view.detail.stderr) > printed.len() as u64
 }
 
 fn effects(view: &ActivationView, theme: &Theme, width: usize) -> Lines {

@@ -2,7 +2,7 @@
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
-use ratatui::text::{Line, Span};
+use ratatui::text::Span;
 use ratatui::widgets::Widget;
 
 use super::frame::Frame;
@@ -35,7 +35,7 @@ pub fn draw(state: &State, body: Rect, buffer: &mut Buffer) {
 
     let mut frame = Frame::dialog(theme, area, buffer);
     frame.title("Chirp", "ENTITY do METHOD with NAME = VALUE");
-    frame.lines([&Line::styled("›", theme.key)].into_iter().chain(&below));
+    frame.lines([&Span::styled("›", theme.key).into()].into_iter().chain(&below));
     if prompt.refusal.is_none() && prompt.highlighted < offers.len() {
         frame.select(within.y + 1 + (prompt.highlighted - skipped) as u16, true);
     }

@@ -101,7 +101,6 @@ fn animators(view: &EntityView, roomy: bool) -> String {
         _ if roomy => view.animators.iter().map(Animator::to_string).collect::<Vec<_>>().join("+"),
         Some(Animator::Python) => "py".into(),
         Some(Animator::Shell) => "sh".into(),
-        Some(Animator::Human) => "you".into(),
-        _ => String::new(),
+        first => first.map(Animator::to_string).unwrap_or_default(),
     }
 }

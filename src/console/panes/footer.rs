@@ -21,6 +21,7 @@ pub fn keys(state: &State, area: Rect, buffer: &mut Buffer) {
     let mut hints: Vec<_> = shown.collect();
     // The ways out are the last to go.
     let spare = |(action, _): &(Action, _)| !matches!(action, Action::Help | Action::Quit);
+    hints.sort_by_key(|hint| !spare(hint));
     while hints.iter().map(|(_, hint)| hint.width() + 2).sum::<usize>()
         > usize::from(area.width) + 2
         && let Some(last) = hints.iter().rposition(spare)
@@ -59,7 +60,7 @@ pub fn flash(state: &State, body: Rect, buffer: &mut Buffer) {
         Tone::Note => (" ◆ ", state.theme.accent),
         Tone::Trouble => (" ✗ ", state.theme.failed),
     };
-    let mut lines = hang(glyph.into(), flash.text.as_str(), usize::from(body.width) - 5);
+    let mut lines = hang(glyph.into(), Span::from(&flash.text), usize::from(body.width) - 5);
     lines.truncate(FLASH_LINES);
     let width = lines.iter().map(|line| line.width() + 1).max().unwrap_or(0) as u16;
     let height = lines.len() as u16;

@@ -109,9 +109,10 @@ impl<'a> Frame<'a> {
         }
         let size = (height * height / len).max(1);
         let start = (top * (height - size)).div_ceil(len - height);
-        let style = if self.focused { self.style } else { self.theme.muted };
+        let (glyph, style) =
+            if self.focused { ("█", self.style) } else { ("┃", self.theme.muted) };
         for row in area.rows().skip(start).take(size) {
-            self.buffer[(self.area.right() - 1, row.y)].set_symbol("█").set_style(style);
+            self.buffer[(self.area.right() - 1, row.y)].set_symbol(glyph).set_style(style);
         }
     }
 

@@ -1,7 +1,7 @@
 //! Every key, from the table of actions.
 
 use ratatui::buffer::Buffer;
-use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
@@ -27,9 +27,10 @@ pub fn draw(state: &State, body: Rect, buffer: &mut Buffer) {
         lines.skip(1).collect::<Vec<_>>()
     });
     let height = columns.iter().map(Vec::len).max().unwrap_or(0) as u16;
-    let area = middle(body, 80, height + 2);
+    let area = middle(body, 80, height + 5);
     Frame::dialog(&state.theme, area, buffer).title("Keys", "");
-    let halves: [Rect; 2] = inside(area).layout(&Layout::horizontal([Constraint::Fill(1); 2]));
+    let halves: [Rect; 2] =
+        inside(area).inner(Margin::new(0, 1)).layout(&Layout::horizontal([Constraint::Fill(1); 2]));
     for (lines, half) in columns.iter().zip(halves) {
         write(lines, half, buffer);
     }

@@ -29,9 +29,14 @@ pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
         true => frame.name(name).patch_style(Modifier::UNDERLINED).into(),
         false => Span::styled(name, theme.muted).into(),
     });
-    frame.top(spaced(tabs), Span::styled("← →", theme.key).into());
+    let tabs = spaced(tabs.into_iter().chain([Span::styled("← →", theme.key).into()]));
+    let subject = subject(state, &shown.view.progress);
+    let beside_tabs = tabs.width() + subject.width() + 8 <= area.width.into();
+    let (above, below) =
+        if beside_tabs { (subject, Line::default()) } else { (Line::default(), subject) };
+    frame.top(tabs, above);
     let held = inspector.pinned().map(|_| hint(key_for(Action::Back), "follow", theme));
-    frame.bottom(subject(state, &shown.view.progress), held.unwrap_or_default());
+    frame.bottom(below, held.unwrap_or_default());
 }
 
 /// Whose step it is, and how it stands.

@@ -1,5 +1,6 @@
 //! The line on which a chirp is typed, with its completions and its history.
 
+use crossterm::event::{KeyCode, KeyEvent};
 use ratatui_textarea::{TextArea, WrapMode};
 
 use super::editor;
@@ -40,11 +41,21 @@ impl Prompt {
 
     pub fn set(&mut self, line: &str) {
         self.editor = editor(WrapMode::None);
-        self.editor.insert_str(line);
+        self.paste(line);
+    }
+
+    pub fn paste(&mut self, text: &str) {
+        self.editor.insert_str(text.trim_end_matches('\n').replace('\n', " "));
         self.edited();
     }
 
-    pub fn edited(&mut self) {
+    pub fn input(&mut self, key: KeyEvent) {
+        if key.code != KeyCode::Enter && self.editor.input(key) {
+            self.edited();
+        }
+    }
+
+    fn edited(&mut self) {
         (self.refusal, self.highlighted) = (None, 0);
     }
 

@@ -20,7 +20,11 @@ pub fn lines(raw: &str) -> Vec<Line<'static>> {
     }
     let span = |span: Span<'static>| Span::styled(span.content, tamed(span.style));
     let lines = kept.into_text().unwrap_or_default().lines;
-    lines.into_iter().map(|line| line.into_iter().map(span).collect()).collect()
+    lines
+        .into_iter()
+        .take(raw.lines().count())
+        .map(|line| line.into_iter().map(span).collect())
+        .collect()
 }
 
 /// A reset goes back to the theme's colours, and nothing blinks or hides.
@@ -103,6 +107,7 @@ mod tests {
 
     #[test]
     fn line_ends_tabs_and_progress() {
+        assert!(plain("").is_empty());
         assert_eq!(plain("a\tb\r\n\n1%\r2%\r"), ["a       b", "", "2%"]);
     }
 }

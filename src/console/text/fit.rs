@@ -133,6 +133,6 @@ mod tests {
 
     #[test]
     fn control_characters_are_shown_and_not_obeyed() {
-        assert_eq!(fit("a\x1b[2J\u{9b}\u{202e}\nb", 20).to_string(), "a␛[2J��↵b");
+        assert_eq!(fit(Span::from("a\x1b[2J\u{9b}\u{202e}\nb"), 20).to_string(), "a␛[2J��↵b");
     }
 }

@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 
 use super::{Key, Kind, Row, Stretch, Wait};
 use crate::console::text::words;
-use crate::model::{Animator, EntityName, Hop, HopKind, Moment, Outcome, RunId};
+use crate::model::{Animator, EntityName, Hop, HopKind, Moment, Outcome, RunEnd, RunId, Value};
 use crate::protocol::Entry;
 
 /// While a join of more calls than this is open, rows that are alike fold into one.
@@ -195,18 +195,19 @@ fn rows(Entry { seq, moment }: &Entry) -> Vec<Row> {
             (Some(&activation.entity), words::between(activation.started, moment.at));
         (lane, lane, Kind::Step { activation: activation.clone(), took })
     });
+    let text = receive.and_then(|receive| receive.call.args.get("text"));
+    let text = text.map(Value::relative).unwrap_or_default();
+    let notice = words::without_command(&text);
     let hops = moment.hops.iter().map(|Hop { from, to, kind }| match kind {
-        HopKind::Notice => {
-            let text = receive.and_then(|receive| receive.call.args.get("text"));
-            let text = text.map(|text| words::without_command(&text.relative()));
-            (Some(to), Some(to), Kind::Notice(text.unwrap_or_default()))
-        }
+        HopKind::Notice => (Some(to), Some(to), Kind::Notice(notice.clone())),
         HopKind::Asked { .. } | HopKind::Answered | HopKind::Retry { .. } => {
             (Some(to), Some(to), Kind::Hop(kind.clone()))
         }
         _ => (from.as_ref(), Some(to), Kind::Hop(kind.clone())),
     });
-    let end = moment.end.clone().map(|end| (None, None, Kind::End(end)));
+    // A run that stops at a suggested chirp only waits for it, so no line is ruled under it.
+    let waits = |end: &RunEnd| matches!(end, RunEnd::Done(_)) && notice != text;
+    let end = moment.end.clone().filter(|end| !waits(end)).map(|end| (None, None, Kind::End(end)));
     let row = |(part, (from, to, kind)): (usize, (Option<&EntityName>, _, _))| Row {
         from: from.cloned(),
         activation: activation.map(|activation| activation.id),

@@ -14,7 +14,7 @@ use super::lanes::Lanes;
 use super::{Chart, Kind, Row, Stretch, Wait};
 use crate::console::text::fit;
 use crate::console::theme::Theme;
-use crate::model::{EntityName, HopKind};
+use crate::model::HopKind;
 
 /// A note cut shorter than this says nothing.
 const SHORTEST_NOTE: usize = 9;
@@ -94,10 +94,9 @@ impl Drawing<'_> {
     fn row(&self, pen: &mut Pen, lanes: &Lanes, row: &Row) {
         let mut caption = Caption::of(row, self.theme, self.now);
         let (from, to) = (lanes.column(row.from.as_ref()), lanes.column(row.to.as_ref()));
-        if lanes.crowded() {
-            let name = |entity: &EntityName| format!("{} ", entity.leaf());
-            let name = row.to.as_ref().map(name).unwrap_or_default();
-            caption.label.spans.insert(0, Span::styled(name, self.theme.muted));
+        if let Some(entity) = row.to.as_ref().filter(|entity| lanes.cuts(entity)) {
+            let word = if row.from == row.to { "in" } else { "to" };
+            caption.label.push_span(format!(" {word} {}", entity.leaf()));
         }
         if matches!(row.kind, Kind::End(_)) {
             pen.repeat(0..pen.area.width, "─", self.theme.faint);

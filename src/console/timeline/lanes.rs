@@ -1,12 +1,15 @@
 //! Where each lane stands across the width at hand.
 
 use indexmap::{IndexMap, IndexSet};
+use unicode_width::UnicodeWidthStr;
 
 use super::Row;
 use crate::model::EntityName;
 
-/// Room for an arrow with its label inside.
+/// Room for a heading.
 const ROOMY: u16 = 12;
+/// Room for an arrow with a short label on it.
+const ARROW: u16 = 17;
 const WIDEST: u16 = 30;
 /// Room for a short caption to the right of the last lane.
 const MARGIN: u16 = 14;
@@ -30,8 +33,10 @@ impl<'a> Lanes<'a> {
         }
         let count = u16::try_from(names.len()).unwrap_or(u16::MAX).max(1);
         // The outside world has no captions of its own, so its lane can be narrower.
-        let first = (span / count).clamp(1, WIDEST) * 7 / 8 + 1;
-        let pitch = (span.saturating_sub(first) / (count - 1).max(1)).clamp(1, WIDEST);
+        let first = (span / count).clamp(1, WIDEST * 2 / 3) * 7 / 8 + 1;
+        let packed = span.saturating_sub(first) / (count - 1).max(1);
+        let even = width.saturating_sub(first) / count;
+        let pitch = packed.min(even.max(ARROW)).clamp(1, WIDEST);
         let hidden = all - names.len();
         let columns = (0..count).map(|lane| (first + lane * pitch).min(span));
         Self { columns: names.into_iter().zip(columns).collect(), pitch, hidden }
@@ -41,14 +46,14 @@ impl<'a> Lanes<'a> {
         lane.and_then(|name| self.columns.get(name)).copied().unwrap_or(0)
     }
 
-    /// Whether the headings are too short to tell the lanes apart.
-    pub fn crowded(&self) -> bool {
-        self.pitch < ROOMY
+    /// Whether a lane's heading is too short to tell it from the others.
+    pub fn cuts(&self, name: &EntityName) -> bool {
+        self.pitch < ROOMY && name.leaf().width() >= self.pitch.into()
     }
 
     /// The whole name if it fits, and otherwise its last part.
     pub fn heading<'n>(&self, name: &'n EntityName) -> &'n str {
-        let fits = unicode_width::UnicodeWidthStr::width(name.as_str()) < usize::from(self.pitch);
+        let fits = name.as_str().width() < usize::from(self.pitch);
         if fits { name.as_str() } else { name.leaf() }
     }
 }

@@ -5,9 +5,9 @@ use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use super::Turn;
 use crate::console::actions::{self, Scope};
 use crate::console::message::Input;
+use crate::console::pages;
 use crate::console::state::{Dialog, Pane, Tone};
 use crate::console::text::is_unsafe;
-use crate::console::{layout, pages};
 
 impl Turn<'_> {
     /// Keys that come in a burst act as if each had waited for the screen to show the last.
@@ -45,12 +45,7 @@ impl Turn<'_> {
         }
         let state = &mut *self.state;
         match state.dialog {
-            _ if !layout::fits(state.size) => {}
-            Some(Dialog::Chirp) if key.code != KeyCode::Enter => {
-                if state.prompt.editor.input(key) {
-                    state.prompt.edited();
-                }
-            }
+            Some(Dialog::Chirp) => state.prompt.input(key),
             None if state.focus == Pane::Inbox => {
                 if let Some(draft) = state.inbox.edit() {
                     draft.input(key);
@@ -65,8 +60,7 @@ impl Turn<'_> {
         text.retain(|character| matches!(character, '\n' | '\t') || !is_unsafe(character));
         let state = &mut *self.state;
         if state.dialog == Some(Dialog::Chirp) {
-            state.prompt.editor.insert_str(text.trim_end_matches('\n').replace('\n', " "));
-            state.prompt.edited();
+            state.prompt.paste(&text);
         } else if (state.dialog, state.focus) == (None, Pane::Inbox)
             && let Some(draft) = state.inbox.edit()
         {

@@ -1,0 +1,263 @@
+//! Constructed views, and a runtime that only serves them.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use crate::model::{
+    Activation, ActivationId, Animator, AskId, Call, Chirp, Detail, Edit, EntityName, FileEffect,
+    Hop, HopKind, MessageId, MethodText, Moment, Outcome, RunEnd, RunId,
+};
+use crate::protocol::request::{Inbox, Window};
+use crate::protocol::{
+    ActivationView, Active, Answered, AskView, AskViewKind, EntityState, EntityView, Entry,
+    HopperView, Progress, Refusal, Request, Response, Signature, SourceView, StatusView, Stepped,
+    Waiting,
+};
+
+pub const RUN: RunId = RunId(0x7a3f_9c21 << 32);
+pub const ORDERS: &str = "sprint-orders";
+pub const PLANNER: &str = "team/planner";
+pub const BUILDER: &str = "team/builder";
+const SOURCE: &str =
+    "# To execute with order\n\nBuild **it**.\n\n```python\nprint(\"ok\", 1)  # why\n```";
+
+#[derive(Default)]
+pub struct Garden {
+    pub now: Timestamp,
+    pub paused: bool,
+    pub entities: Vec<EntityView>,
+    pub entries: Vec<Entry>,
+    pub active: Vec<Active>,
+    pub asks: Vec<AskView>,
+    pub hopper: Vec<Waiting>,
+    pub printed: HashMap<ActivationId, String>,
+    /// The requests that would have changed something.
+    pub told: Vec<String>,
+    pub refusal: Option<String>,
+}
+
+pub fn call(method: &str) -> Call {
+    Call { method: method.into(), args: [("order".into(), "W-1".into())].into() }
+}
+
+pub fn hop(from: &str, to: &str, kind: HopKind) -> Hop {
+    Hop { from: (!from.is_empty()).then(|| EntityName::new(from)), to: EntityName::new(to), kind }
+}
+
+pub fn have(method: &str, calls: usize, rides: Option<&str>) -> HopKind {
+    HopKind::Have { method: method.into(), calls, rides: rides.map(Into::into), after: None }
+}
+
+pub fn back(returned: usize, of: usize, resumes: &str) -> HopKind {
+    HopKind::Return { status: 0, returned, of, resumes: (returned == of).then(|| resumes.into()) }
+}
+
+impl Garden {
+    pub fn of(names: &[&str]) -> Self {
+        let entity = |name: &&str| EntityView {
+            entity: EntityName::new(name),
+            state: EntityState::Passive,
+            hopper: 0,
+            animators: vec![if *name == "director" { Animator::Human } else { Animator::Python }],
+            methods: vec![Signature { method: "open".into(), params: vec!["order".into()] }],
+            problems: Vec::new(),
+        };
+        Self { entities: names.iter().map(entity).collect(), ..Self::default() }
+    }
+
+    /// The sprint, up to the notice that asks for the order to be issued.
+    pub fn sprint() -> Self {
+        let mut garden = Self::of(&["director", ORDERS, BUILDER, PLANNER]);
+        garden.moment([hop("", ORDERS, HopKind::Chirp { call: call("open"), trigger: None })]);
+        garden.step(ORDERS, "open", [hop(ORDERS, PLANNER, have("draft", 1, Some("open+1")))]);
+        let draft = garden.step(PLANNER, "draft", [hop(PLANNER, ORDERS, back(1, 1, "open+1"))]).id;
+        garden.printed.insert(draft, "\x1b[32mdrafted\x1b[0m W-1\n".into());
+        garden.step(ORDERS, "open+1", [hop(ORDERS, "director", have("receive", 1, None))]);
+        let text = "please issue W-1: garden chirp sprint-orders 'do issued with order = \"W-1\"'";
+        let receive =
+            garden.step("director", "receive", [hop("director", "director", HopKind::Notice)]);
+        receive.animator = Animator::Builtin;
+        receive.call.args.insert("text".into(), text.into());
+        garden.end(RunEnd::Done(None));
+        garden.ask(AskViewKind::Notice, text).suggests =
+            Some(Chirp { entity: EntityName::new(ORDERS), call: call("issued") });
+        garden.entities[0].state = EntityState::NeedsYou;
+        garden
+    }
+
+    /// The sprint, while the builder works.
+    pub fn building() -> Self {
+        let mut garden = Self::sprint();
+        garden.asks.clear();
+        garden.moment([hop(
+            "director",
+            ORDERS,
+            HopKind::Chirp { call: call("issued"), trigger: None },
+        )]);
+        garden.step(ORDERS, "issued", [hop(ORDERS, BUILDER, have("execute", 1, Some("issued+1")))]);
+        let (id, entity) = (ActivationId(u64::MAX), EntityName::new(BUILDER));
+        let waiting = |running| Waiting {
+            id: MessageId(1),
+            run: RUN,
+            entity: entity.clone(),
+            call: call("execute"),
+            running,
+            due: None,
+            then: Some((EntityName::new(ORDERS), "issued+1".into())),
+        };
+        garden.hopper = vec![waiting(true), waiting(false)];
+        let (call, animator, started) = (call("execute"), Animator::Python, garden.now);
+        garden.active.push(Active { id, run: RUN, entity, call, animator, attempt: 1, started });
+        garden.printed.insert(id, "writing src/slug.py\ntests 1/4\rtests 3/4".into());
+        garden.now += Duration::from_secs(41);
+        let states = [EntityState::Passive, EntityState::Awaiting, EntityState::Running];
+        garden.entities.iter_mut().zip(states).for_each(|(view, state)| view.state = state);
+        garden.entities[2].hopper = 1;
+        garden
+    }
+
+    pub fn moment(&mut self, hops: impl Into<Vec<Hop>>) -> &mut Moment {
+        let moment =
+            Moment { at: self.now, run: RUN, activation: None, hops: hops.into(), end: None };
+        &mut self.entries.push_mut(Entry { seq: self.entries.len() as u64 + 1, moment }).moment
+    }
+
+    pub fn step(
+        &mut self,
+        entity: &str,
+        method: &str,
+        hops: impl Into<Vec<Hop>>,
+    ) -> &mut Activation {
+        let activation = Activation {
+            id: ActivationId(self.entries.len() as u64),
+            entity: EntityName::new(entity),
+            call: call(method),
+            animator: Animator::Python,
+            attempt: 1,
+            status: 0,
+            outcome: Outcome::Ok,
+            started: self.now,
+        };
+        self.now += Duration::from_millis(320);
+        self.moment(hops).activation.insert(activation)
+    }
+
+    pub fn end(&mut self, end: RunEnd) {
+        self.entries.last_mut().unwrap().moment.end = Some(end);
+    }
+
+    pub fn ask(&mut self, kind: AskViewKind, text: &str) -> &mut AskView {
+        self.now += Duration::from_millis(1);
+        self.asks.push_mut(AskView {
+            id: AskId(self.now.as_millisecond() as u64),
+            run: RUN,
+            kind,
+            entity: EntityName::new("director"),
+            text: text.into(),
+            choices: Vec::new(),
+            subject: "approve".into(),
+            suggests: None,
+            failure: false,
+            at: self.now,
+        })
+    }
+
+    pub fn answer(&mut self, request: Request) -> Result<Response, Refusal> {
+        Ok(match request {
+            Request::Status(_) => Response::Status(Box::new(self.status())),
+            Request::Entities(_) => Response::Entities(self.entities.clone()),
+            Request::Inbox(Inbox { limit, .. }) => {
+                Response::Inbox(self.asks.iter().take(limit).cloned().collect())
+            }
+            Request::Hopper(wanted) => {
+                let mut messages = self.hopper.clone();
+                messages.retain(|message| message.entity == wanted.entity);
+                Response::Hopper(HopperView { total: messages.len(), messages })
+            }
+            Request::History(wanted) => {
+                let (len, limit) = (self.entries.len(), wanted.limit);
+                let range = match wanted.window {
+                    Window::Latest => len.saturating_sub(limit)..len,
+                    Window::After(seq) => seq as usize..len.min(seq as usize + limit),
+                    Window::Before(seq) => {
+                        (seq as usize - 1).saturating_sub(limit)..seq as usize - 1
+                    }
+                };
+                let in_run = |entry: &&Entry| {
+                    wanted.run.as_ref().is_none_or(|run| *run == entry.moment.run.to_string())
+                };
+                Response::History(self.entries[range].iter().filter(in_run).cloned().collect())
+            }
+            Request::Show(show) => Response::Show(Box::new(self.show(show.id.parse().unwrap()))),
+            Request::Printed(wanted) => {
+                let all = self.printed.get(&wanted.id).map_or("", String::as_str);
+                Response::Printed(
+                    all[all.ceil_char_boundary(all.len().saturating_sub(wanted.bytes))..].into(),
+                )
+            }
+            _ if self.refusal.is_some() => return Err(self.refusal.take().unwrap().into()),
+            Request::Pause(pause) => {
+                self.paused = pause.0;
+                self.told.push(format!("pause {}", pause.0));
+                Response::Pause(())
+            }
+            Request::Step(_) => {
+                self.told.push("step".into());
+                Response::Step(Stepped::Did(Box::new(self.entries[0].clone())))
+            }
+            Request::Answer(answer) => {
+                let index = self.asks.iter().position(|ask| ask.id.to_string() == answer.id);
+                let ask = self.asks.remove(index.ok_or("it is no longer open".to_owned())?);
+                self.told.push(format!("{:.12}: {:?}", ask.text, answer.text));
+                Response::Answer(Answered { sent: ask.suggests.clone(), ask })
+            }
+            Request::Retry(_) => {
+                self.told.push("retry".into());
+                Response::Retry(RUN)
+            }
+            other => return Err(format!("unexpected {other:?}").into()),
+        })
+    }
+
+    fn status(&self) -> StatusView {
+        let decisions = self.asks.iter().filter(|ask| ask.kind == AskViewKind::Decision).count();
+        let mut queued = self.hopper.iter().filter(|message| !message.running);
+        StatusView {
+            root: "/gardens/sample-garden".into(),
+            paused: self.paused,
+            active: self.active.clone(),
+            queued: queued.clone().count(),
+            timers: 0,
+            decisions,
+            notices: self.asks.len() - decisions,
+            next: queued.next().cloned(),
+            head: self.entries.len() as u64,
+            warnings: Vec::new(),
+        }
+    }
+
+    fn show(&self, id: ActivationId) -> ActivationView {
+        let mut detail = Detail::default();
+        let progress = match self.entries.get(id.0 as usize) {
+            None => Progress::Running(self.active[0].clone()),
+            Some(Entry { moment, .. }) => {
+                let activation = moment.activation.clone().unwrap();
+                detail.error = (activation.status != 0).then(|| "KeyError: 'order'".into());
+                Progress::Finished { run: moment.run, activation, ended: moment.at }
+            }
+        };
+        let entity = EntityName::new(BUILDER);
+        let (path, text) = (entity.file("narrative.md"), "built W-1\n".into());
+        let method = MethodText::new(entity.clone(), entity.file("entity.md"), 7, SOURCE.into());
+        ActivationView {
+            progress,
+            brief: SOURCE.into(),
+            detail,
+            effects: vec![FileEffect { path, text, edit: Edit::Append { at: 0 } }],
+            sent: vec![Chirp { entity, call: call("tidy") }],
+            source: Some(SourceView { method, segment: 9..14 }),
+        }
+    }
+}

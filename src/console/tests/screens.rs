@@ -1,0 +1,107 @@
+//! Each pane and dialog, at the smallest size and at a large one.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Bench;
+use super::garden::{BUILDER, Garden, ORDERS, PLANNER, back, call, have, hop};
+use crate::model::{
+    Diagnostic, EntityName, Failure, GardenPath, HopKind, Outcome, Place, RunEnd, Severity,
+};
+use crate::protocol::{AskViewKind, EntityState};
+
+#[track_caller]
+fn snapshot(name: &str, garden: Garden, keys: &str) {
+    let mut bench = Bench::new(garden);
+    let small = bench.press(keys).screen();
+    let large = bench.resize(160, 50).settle().screen();
+    insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
+        insta::assert_snapshot!(name, format!("{small}\n{large}"));
+    });
+}
+
+#[test]
+fn the_sprint() {
+    snapshot("please_issue", Garden::sprint(), "");
+    snapshot("building", Garden::building(), "");
+    snapshot("paused_with_a_row_selected", Garden::building(), " kkkkkkkkkkk");
+}
+
+#[test]
+fn the_tabs() {
+    snapshot("brief", Garden::building(), "l");
+    snapshot("effects", Garden::building(), "ll");
+    snapshot("source", Garden::building(), "h");
+}
+
+#[test]
+fn the_dialogs() {
+    snapshot("help", Garden::building(), "?");
+    snapshot("chirp", Garden::building(), "cteam");
+    snapshot("quit", Garden::building(), "q");
+}
+
+#[test]
+fn a_new_garden() {
+    snapshot("no_entities", Garden::of(&[]), "");
+}
+
+#[test]
+fn a_decision() {
+    let mut garden = Garden::of(&["director"]);
+    garden.moment([hop("", "director", HopKind::Chirp { call: call("approve"), trigger: None })]);
+    garden.moment([hop("", "director", HopKind::Asked { method: "approve".into() })]);
+    let question = "## Ship W-1?\n\nThe change:\n\n- adds `slug()`\n- passes **all** tests";
+    garden.ask(AskViewKind::Decision, question).choices = vec!["approve".into(), "return".into()];
+    snapshot("decision", garden, "a");
+}
+
+#[test]
+fn a_broken_entity() {
+    let mut garden = Garden::of(&["director", "team/設計者"]);
+    garden.entities[1].state = EntityState::Broken;
+    garden.entities[1].problems.push(Diagnostic {
+        severity: Severity::Error,
+        file: GardenPath::new("team/設計者/entity.md"),
+        place: Place { line: 9, column: 12, width: 5 },
+        message: "there is no method named `drfat`".into(),
+        suggestion: Some("did you mean `draft`?".into()),
+        excerpt: "Have 設計 do drfat".into(),
+    });
+    snapshot("broken", garden, "\tj");
+}
+
+#[test]
+fn a_wide_fan_out_then_a_retry_and_a_failure() {
+    let mut garden = Garden::of(&[ORDERS, BUILDER, PLANNER]);
+    garden.step(ORDERS, "split", [hop(ORDERS, BUILDER, have("test", 3000, Some("split+1")))]);
+    for returned in 1..=3000 {
+        garden.step(BUILDER, "test", [hop(BUILDER, ORDERS, back(returned, 3000, "split+1"))]);
+    }
+    let after = Some(Duration::from_secs(600));
+    garden.step(
+        ORDERS,
+        "split+1",
+        [hop(ORDERS, ORDERS, HopKind::Do { method: "poll".into(), after })],
+    );
+    let retry = hop(ORDERS, ORDERS, HopKind::Retry { method: "poll".into(), attempt: 2, after });
+    for (attempt, hops) in [(1, vec![retry]), (2, vec![])] {
+        let step = garden.step(ORDERS, "poll", hops);
+        (step.attempt, step.status, step.outcome) = (attempt, 1, Outcome::Failed);
+    }
+    let entity = EntityName::new(ORDERS);
+    let failure = Failure { entity, method: "poll".into(), status: 1, reason: String::new() };
+    garden.ask(AskViewKind::Notice, &failure.to_string()).failure = true;
+    garden.end(RunEnd::Failed(Arc::new(failure)));
+    snapshot("fan_out", garden, "");
+}
+
+#[test]
+fn thirty_lanes() {
+    let names: Vec<_> = (1..=30).map(|number| format!("crew/worker-{number}")).collect();
+    let mut garden = Garden::of(&names.iter().map(String::as_str).collect::<Vec<_>>());
+    for pair in names.windows(2) {
+        garden.step(&pair[0], "pass", [hop(&pair[0], &pair[1], have("pass", 1, Some("pass+1")))]);
+    }
+    snapshot("thirty_lanes", garden, "");
+}
