@@ -10,7 +10,7 @@ use crate::protocol::{AskView, AskViewKind};
 
 pub async fn inbox(context: &Context) -> Result<Exit> {
     let root = context.root()?;
-    let asks = context.ask(Inbox { limit: usize::MAX }).await?;
+    let asks = context.ask(Inbox { limit: usize::MAX, urgent_first: false }).await?;
     if context.json {
         print::lines(asks.iter().map(|AskView { id, run, kind, entity, text, choices, subject, suggests, at, .. }| {
             json!({

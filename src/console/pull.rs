@@ -40,7 +40,7 @@ pub fn overview(
         |window| client.ask(History { run, since: None, window, limit: PAGE, clip: true });
     let entries = wanted.window.map(history);
     let entities = client.ask(Entities);
-    let asks = client.ask(Inbox { limit: ASKS });
+    let asks = client.ask(Inbox { limit: ASKS, urgent_first: true });
     async move {
         Ok(Overview {
             wanted,

@@ -111,6 +111,8 @@ pub struct Hopper {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Inbox {
     pub limit: usize,
+    /// Order them by urgency before age.
+    pub urgent_first: bool,
 }
 
 /// Up to `limit` entries, oldest first.

@@ -126,21 +126,13 @@ pub struct AskView {
     pub suggests: Option<Chirp>,
     /// It is the notice of a failed run, which can be retried.
     pub failure: bool,
+    pub urgency: Urgency,
     pub at: Timestamp,
 }
 
-impl AskView {
-    pub fn urgency(&self) -> Urgency {
-        match self.kind {
-            AskViewKind::Notice if self.failure => Urgency::Failure,
-            AskViewKind::Notice if self.suggests.is_none() => Urgency::News,
-            _ => Urgency::Waiting,
-        }
-    }
-}
-
 /// The most pressing first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Urgency {
     /// Work goes on once a person answers, or sends the suggested chirp.
     Waiting,

@@ -49,7 +49,7 @@ impl Runtime {
             Request::Status(_) => Response::Status(self.status().into()),
             Request::Entities(_) => Response::Entities(self.entities()),
             Request::Hopper(hopper) => Response::Hopper(self.hopper(&hopper)),
-            Request::Inbox(inbox) => Response::Inbox(self.inbox(inbox.limit)),
+            Request::Inbox(inbox) => Response::Inbox(self.inbox(&inbox)),
             Request::History(history) => Response::History(self.history(&history)?),
             Request::Show(show) => Response::Show(self.show(&show.id)?.into()),
             Request::Printed(printed) => Response::Printed(self.printed(&printed)?),

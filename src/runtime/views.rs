@@ -3,10 +3,10 @@
 use super::Runtime;
 use crate::engine::{Engine, Step};
 use crate::model::{Ask, AskKind, Diagnostic, EntityName, Message, Place, Severity, Stage, folder};
-use crate::protocol::request::Hopper;
+use crate::protocol::request::{Hopper, Inbox};
 use crate::protocol::{
     Active, AskView, AskViewKind, EntityState, EntityView, HopperView, Signature, StatusView,
-    Waiting,
+    Urgency, Waiting,
 };
 
 impl Runtime {
@@ -77,8 +77,12 @@ impl Runtime {
         HopperView { messages: messages.collect(), total }
     }
 
-    pub(super) fn inbox(&self, limit: usize) -> Vec<AskView> {
-        self.engine.state().inbox().take(limit).map(|open| ask(&self.engine, open)).collect()
+    pub(super) fn inbox(&self, &Inbox { limit, urgent_first }: &Inbox) -> Vec<AskView> {
+        let mut open: Vec<_> = self.engine.state().inbox().collect();
+        if urgent_first {
+            open.sort_by_key(|open| urgency(&open.kind));
+        }
+        open.into_iter().take(limit).map(|open| ask(&self.engine, open)).collect()
     }
 }
 
@@ -130,7 +134,16 @@ pub(super) fn ask(engine: &Engine, ask: &Ask) -> AskView {
         subject,
         suggests,
         failure: ask.kind == AskKind::Failure,
+        urgency: urgency(&ask.kind),
         at: ask.at,
+    }
+}
+
+fn urgency(kind: &AskKind) -> Urgency {
+    match kind {
+        AskKind::Notice { suggests: None, .. } => Urgency::News,
+        AskKind::Failure => Urgency::Failure,
+        _ => Urgency::Waiting,
     }
 }
 

@@ -3,6 +3,8 @@
 mod branches;
 mod calls;
 mod commands;
+mod console;
+mod console_pty;
 mod hoppers;
 mod mending;
 mod paper;

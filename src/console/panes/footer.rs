@@ -33,7 +33,7 @@ pub fn keys(state: &State, area: Rect, buffer: &mut Buffer) {
 
 /// A binding's word as things stand, or `None` if it is not worth a place.
 fn word(state: &State, binding: &Binding) -> Option<&'static str> {
-    let urgency = state.inbox.current().map(|ask| ask.urgency());
+    let urgency = state.inbox.current().map(|ask| ask.urgency);
     Some(match binding.action {
         _ if binding.hint.is_empty() => return None,
         Action::Pause if state.paused() => "resume",

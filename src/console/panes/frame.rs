@@ -28,7 +28,7 @@ impl<'a> Frame<'a> {
         let focused = state.focus == pane && state.dialog.is_none();
         let style = match pane {
             Pane::Inbox
-                if state.inbox.current().is_some_and(|ask| ask.urgency() != Urgency::News) =>
+                if state.inbox.current().is_some_and(|ask| ask.urgency != Urgency::News) =>
             {
                 theme.attention
             }

@@ -50,7 +50,7 @@ fn counts(state: &State, status: &StatusView) -> String {
 
 fn needs(state: &State, status: &StatusView) -> Line<'static> {
     let theme = &state.theme;
-    let pressing = state.inbox.asks.iter().filter(|ask| ask.urgency() != Urgency::News).count();
+    let pressing = state.inbox.asks.iter().filter(|ask| ask.urgency != Urgency::News).count();
     let pressing = pressing.max(status.decisions);
     match (pressing, status.notices) {
         (0, 0) => Span::default(),

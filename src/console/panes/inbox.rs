@@ -114,7 +114,7 @@ pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
         AskViewKind::Decision => format!("{} {}", ask.entity, ask.subject),
         AskViewKind::Notice => ask.entity.to_string(),
     };
-    frame.title(if ask.urgency() == Urgency::News { "Notice" } else { "Needs you" }, &about);
+    frame.title(if ask.urgency == Urgency::News { "Notice" } else { "Needs you" }, &about);
     let open = state.status.as_ref().map_or(0, |status| status.decisions + status.notices);
     let place = (inbox.asks.len() > 1)
         .then(|| format!("{} of {}", inbox.position(), open.max(inbox.asks.len())));

@@ -38,7 +38,7 @@ impl Inbox {
     pub fn take(&mut self, mut asks: Vec<AskView>, keyboard: bool) -> bool {
         self.settled.retain(|&id| asks.iter().any(|ask| ask.id == id));
         asks.retain(|ask| !self.settled.contains(&ask.id));
-        asks.sort_by_key(AskView::urgency);
+
         let newest = asks.iter().map(|ask| ask.at).max();
         let arrived = newest > self.newest;
         self.newest = self.newest.max(newest);

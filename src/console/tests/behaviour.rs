@@ -7,6 +7,7 @@ use super::garden::{Garden, ORDERS};
 use crate::console::message::{Input, Message};
 use crate::model::{ActivationId, RunId};
 use crate::protocol::AskViewKind::{Decision, Notice};
+use crate::protocol::Urgency;
 
 fn deciding() -> Bench {
     let mut garden = Garden::building();
@@ -19,8 +20,8 @@ fn deciding() -> Bench {
 fn a_then_enter_issues_the_order_past_older_notices_and_before_it_is_on_screen() {
     let mut garden = Garden::sprint();
     let order = garden.asks.remove(0);
-    garden.ask(Notice, "old news");
-    garden.ask(Notice, "a run failed").failure = true;
+    garden.ask(Notice, "old news").urgency = Urgency::News;
+    garden.fail("a run failed");
     let mut bench = Bench::new(garden);
     bench.garden.asks.push(order);
     bench.press("a\r").shows("Sent sprint-orders do issued");

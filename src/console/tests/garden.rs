@@ -9,11 +9,11 @@ use crate::model::{
     Activation, ActivationId, Animator, AskId, Call, Chirp, Detail, Edit, EntityName, FileEffect,
     Hop, HopKind, MessageId, MethodText, Moment, Outcome, RunEnd, RunId,
 };
-use crate::protocol::request::{Inbox, Window};
+use crate::protocol::request::Window;
 use crate::protocol::{
     ActivationView, Active, Answered, AskView, AskViewKind, EntityState, EntityView, Entry,
     HopperView, Progress, Refusal, Request, Response, Signature, SourceView, StatusView, Stepped,
-    Waiting,
+    Urgency, Waiting,
 };
 
 pub const RUN: RunId = RunId(0x7a3f_9c21 << 32);
@@ -160,16 +160,24 @@ impl Garden {
             subject: "approve".into(),
             suggests: None,
             failure: false,
+            urgency: Urgency::Waiting,
             at: self.now,
         })
+    }
+
+    pub fn fail(&mut self, text: &str) {
+        let notice = self.ask(AskViewKind::Notice, text);
+        (notice.failure, notice.urgency) = (true, Urgency::Failure);
     }
 
     pub fn answer(&mut self, request: Request) -> Result<Response, Refusal> {
         Ok(match request {
             Request::Status(_) => Response::Status(Box::new(self.status())),
             Request::Entities(_) => Response::Entities(self.entities.clone()),
-            Request::Inbox(Inbox { limit, .. }) => {
-                Response::Inbox(self.asks.iter().take(limit).cloned().collect())
+            Request::Inbox(_) => {
+                let mut asks = self.asks.clone();
+                asks.sort_by_key(|ask| ask.urgency);
+                Response::Inbox(asks)
             }
             Request::Hopper(wanted) => {
                 let mut messages = self.hopper.clone();

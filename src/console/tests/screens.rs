@@ -91,7 +91,7 @@ fn a_wide_fan_out_then_a_retry_and_a_failure() {
     }
     let entity = EntityName::new(ORDERS);
     let failure = Failure { entity, method: "poll".into(), status: 1, reason: String::new() };
-    garden.ask(AskViewKind::Notice, &failure.to_string()).failure = true;
+    garden.fail(&failure.to_string());
     garden.end(RunEnd::Failed(Arc::new(failure)));
     snapshot("fan_out", garden, "");
 }

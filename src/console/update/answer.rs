@@ -12,7 +12,7 @@ impl Turn<'_> {
     /// Unless work is known to wait for the user, looks first: it may have only just arrived.
     pub fn attend(&mut self) {
         let state = &mut *self.state;
-        let known = state.inbox.asks.first().is_some_and(|ask| ask.urgency() == Urgency::Waiting);
+        let known = state.inbox.asks.first().is_some_and(|ask| ask.urgency == Urgency::Waiting);
         if known {
             self.enter_inbox();
         } else {

@@ -1,0 +1,135 @@
+//! The `garden` binary in a pseudo-terminal, and the screen that a person would see.
+
+use std::io::{Read, Write};
+use std::num::NonZero;
+use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::support::{BINARY, Garden, PATIENCE};
+
+pub struct Console {
+    child: Box<dyn Child + Send + Sync>,
+    master: Box<dyn MasterPty + Send>,
+    keyboard: Box<dyn Write + Send>,
+    seen: Arc<Mutex<Seen>>,
+    /// The line settings from before the console started.
+    settings: String,
+}
+
+struct Seen {
+    terminal: vt100::Parser,
+    bytes: Vec<u8>,
+    closed: bool,
+}
+
+fn size(cols: u16, rows: u16) -> PtySize {
+    PtySize { rows, cols, ..PtySize::default() }
+}
+
+fn cells(count: u16) -> NonZero<u16> {
+    NonZero::new(count).unwrap()
+}
+
+impl Console {
+    /// Opens it at 80x24, and waits until it has drawn the garden.
+    pub fn open(garden: &Garden, args: &[&str]) -> Self {
+        let pair = native_pty_system().openpty(size(80, 24)).unwrap();
+        let settings = format!("{:?}", pair.master.get_termios());
+        let mut command = CommandBuilder::new(BINARY);
+        command.args(args);
+        command.cwd(&garden.root);
+        command.env_clear();
+        garden.environment().into_iter().for_each(|(name, value)| command.env(name, value));
+        let child = pair.slave.spawn_command(command).unwrap();
+
+        let terminal = vt100::Parser::new(cells(24), cells(80), 0);
+        let seen = Arc::new(Mutex::new(Seen { terminal, bytes: Vec::new(), closed: false }));
+        let (mut reader, shared) = (pair.master.try_clone_reader().unwrap(), seen.clone());
+        thread::spawn(move || {
+            let mut chunk = [0; 1 << 16];
+            while let Ok(len @ 1..) = reader.read(&mut chunk) {
+                let mut seen = shared.lock().unwrap();
+                seen.terminal.process(&chunk[..len]);
+                seen.bytes.extend(&chunk[..len]);
+            }
+            shared.lock().unwrap().closed = true;
+        });
+        let keyboard = pair.master.take_writer().unwrap();
+        let mut console = Self { child, master: pair.master, keyboard, seen, settings };
+        console.shows("Hopper · ");
+        console
+    }
+
+    /// All in one write.
+    pub fn press(&mut self, keys: &str) -> &mut Self {
+        self.keyboard.write_all(keys.as_bytes()).unwrap();
+        self
+    }
+
+    pub fn paste(&mut self, text: &str) -> &mut Self {
+        assert!(self.screen().bracketed_paste());
+        self.press(&format!("\x1b[200~{text}\x1b[201~"))
+    }
+
+    pub fn resize(&mut self, cols: u16, rows: u16) -> &mut Self {
+        self.seen.lock().unwrap().terminal.screen_mut().set_size(cells(rows), cells(cols));
+        self.master.resize(size(cols, rows)).unwrap();
+        self
+    }
+
+    pub fn signal(&mut self, signal: Signal) -> &mut Self {
+        let pid = Pid::from_raw(self.child.process_id().unwrap().cast_signed()).unwrap();
+        kill_process(pid, signal).unwrap();
+        self
+    }
+
+    pub fn screen(&self) -> vt100::Screen {
+        self.seen.lock().unwrap().terminal.screen().clone()
+    }
+
+    /// Whether this was ever sent to the terminal.
+    pub fn wrote(&self, text: &str) -> bool {
+        String::from_utf8_lossy(&self.seen.lock().unwrap().bytes).contains(text)
+    }
+
+    #[track_caller]
+    pub fn until(&mut self, what: &str, holds: impl Fn(&Self) -> bool) -> &mut Self {
+        let began = Instant::now();
+        loop {
+            let closed = self.seen.lock().unwrap().closed;
+            if holds(self) {
+                return self;
+            }
+            let hope = !closed && began.elapsed() < PATIENCE;
+            assert!(hope, "never saw {what:?}:\n{}", self.screen().contents());
+            thread::sleep(Duration::from_millis(5));
+        }
+    }
+
+    #[track_caller]
+    pub fn shows(&mut self, text: &str) -> &mut Self {
+        self.until(text, |console| console.screen().contents().contains(text))
+    }
+
+    /// It ends well, and leaves the terminal as it found it.
+    #[track_caller]
+    pub fn ends(&mut self) {
+        self.until("its end", |console| console.seen.lock().unwrap().closed);
+        let screen = self.screen();
+        assert!(self.child.wait().unwrap().success(), "{}", screen.contents());
+        assert!(!screen.alternate_screen() && !screen.bracketed_paste() && !screen.hide_cursor());
+        assert_eq!(format!("{:?}", self.master.get_termios()), self.settings);
+    }
+}
+
+impl Drop for Console {
+    fn drop(&mut self) {
+        if matches!(self.child.try_wait(), Ok(None)) {
+            self.signal(Signal::KILL).child.wait().ok();
+        }
+    }
+}
