@@ -9,6 +9,8 @@ use crate::protocol::AskViewKind;
 pub const SMALLEST: Size = Size { width: 80, height: 24 };
 /// From this width the timeline can share its lines with the entities.
 const WIDE: u16 = 124;
+/// The least height of the hopper: one message and its continuation.
+const HOPPER: u16 = 4;
 
 /// A pane that is not on screen has an empty area.
 #[derive(Default)]
@@ -65,12 +67,14 @@ pub fn areas(state: &State) -> Areas {
     let answering = state.focus == Pane::Inbox;
     let deciding =
         answering && state.inbox.current().is_some_and(|ask| ask.kind == AskViewKind::Decision);
+    let listed = state.tree.nodes.len().min(body.height.into()) as u16 + 2;
     let (timeline, side, lower) = if body.width >= WIDE {
         let [side, main] = beside(body, (body.width / 4).clamp(42, 56));
         let [timeline, lower] = above(main, body.height * 2 / 5 + 1);
         (timeline, side, lower)
     } else {
-        let [timeline, lower] = above(body, body.height * 9 / 20 + 1);
+        let wanted = (listed + HOPPER).min(body.height / 2);
+        let [timeline, lower] = above(body, wanted.max(body.height * 9 / 20 + 1));
         if deciding {
             let needed = panes::inbox::height(state, body.width);
             let [timeline, inbox] = above(body, needed.min(body.height - 5).max(lower.height));
@@ -82,9 +86,8 @@ pub fn areas(state: &State) -> Areas {
         (timeline, side, lower)
     };
 
-    let listed = u16::try_from(state.tree.nodes.len() + 2).unwrap_or(u16::MAX);
     let hopper =
-        side.height.saturating_sub(listed.max(side.height / 2)).max(side.height / 3).max(4);
+        side.height.saturating_sub(listed.max(side.height / 2)).max(side.height / 3).max(HOPPER);
     let [entities, hopper] = above(side, hopper);
     let most = if answering { lower.height } else { (lower.height / 2).max(6) };
     let needed = panes::inbox::height(state, lower.width).min(most);

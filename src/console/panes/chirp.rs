@@ -4,6 +4,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::Span;
 use ratatui::widgets::Widget;
+use unicode_width::UnicodeWidthStr;
 
 use super::frame::Frame;
 use crate::console::layout::inside;
@@ -19,11 +20,14 @@ pub fn draw(state: &State, body: Rect, buffer: &mut Buffer) {
     let room = usize::from(width) - 4;
     let offers = prompt.completions(&state.tree.entities);
     let skipped = (prompt.highlighted + 1).saturating_sub(LISTED);
+    let listed = || offers.iter().skip(skipped).take(LISTED);
+    let widest = listed().map(|offer| offer.name.width()).max().unwrap_or(0);
     let below: Vec<_> = match &prompt.refusal {
         Some(refusal) => paragraphs(&format!("✗ {refusal}"), theme.failed, room),
-        None => (offers.iter().skip(skipped).take(LISTED))
+        None => listed()
             .map(|offer| {
-                let name = format!("  {}  ", offer.name);
+                let name =
+                    format!("  {}{}", offer.name, " ".repeat(widest - offer.name.width() + 2));
                 fit(vec![name.into(), Span::styled(&offer.about, theme.muted)], room)
             })
             .collect(),

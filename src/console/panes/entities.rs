@@ -10,7 +10,7 @@ use crate::console::layout::inside;
 use crate::console::state::{Node, Pane, State};
 use crate::console::text::{fit, paragraphs, words};
 use crate::model::Animator;
-use crate::protocol::{EntityState, EntityView};
+use crate::protocol::{AskView, EntityState, EntityView, Urgency};
 
 const STATE_WIDTH: usize = "needs you".len();
 
@@ -41,12 +41,19 @@ pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
     }
 }
 
+/// How fully there is room to name an entity's animators.
+#[derive(Clone, Copy)]
+enum Naming {
+    All,
+    First,
+    Short,
+}
+
 struct Columns {
     name: usize,
     animator: usize,
     hopper: usize,
-    /// Whether there is room to name the animators in full.
-    roomy: bool,
+    naming: Naming,
 }
 
 impl Columns {
@@ -58,9 +65,13 @@ impl Columns {
             state.tree.nodes.iter().map(|node| 2 + 2 * node.depth + Span::from(&node.name).width());
         let hopper = widest(&|view| view.hopper.to_string());
         let left = width.saturating_sub(STATE_WIDTH + hopper + 3);
-        let roomy = names.max().unwrap_or(0) + widest(&|view| animators(view, true)) <= left;
-        let animator = widest(&|view| animators(view, roomy));
-        Self { name: left.saturating_sub(animator), animator, hopper, roomy }
+        let spare = left.saturating_sub(names.max().unwrap_or(0));
+        let needs = |naming| widest(&|view| animators(view, naming));
+        let naming =
+            [Naming::All, Naming::First].into_iter().find(|&naming| needs(naming) <= spare);
+        let naming = naming.unwrap_or(Naming::Short);
+        let animator = needs(naming);
+        Self { name: left.saturating_sub(animator), animator, hopper, naming }
     }
 
     fn line(&self, state: &State, node: &Node) -> Line<'static> {
@@ -72,7 +83,14 @@ impl Columns {
                 self.name,
             );
         };
+        let pressing = |ask: &AskView| ask.entity == view.entity && ask.urgency != Urgency::News;
+        let all_known = state.inbox.asks.last().is_some_and(|ask| ask.urgency == Urgency::News);
+        let only_news = view.state == EntityState::NeedsYou
+            && all_known
+            && !state.inbox.asks.iter().any(pressing);
+        let word = if only_news { "notice".into() } else { view.state.to_string() };
         let (glyph, style) = match view.state {
+            _ if only_news => ("◆", theme.muted),
             EntityState::Broken => ("!", theme.failed),
             EntityState::Running => (words::spinner(state.now), theme.running),
             EntityState::Failed => ("✗", theme.failed),
@@ -85,9 +103,9 @@ impl Columns {
         let waiting = if view.hopper > 0 { view.hopper.to_string() } else { String::new() };
         line.extend([
             " ".repeat(self.name - line.width()).into(),
-            Span::styled(format!(" {:STATE_WIDTH$}", view.state), style),
+            Span::styled(format!(" {word:STATE_WIDTH$}"), style),
             Span::styled(
-                format!(" {:1$}", animators(view, self.roomy), self.animator),
+                format!(" {:1$}", animators(view, self.naming), self.animator),
                 theme.muted,
             ),
             Span::styled(format!(" {waiting:>0$}", self.hopper), Style::new().bold()),
@@ -96,11 +114,13 @@ impl Columns {
     }
 }
 
-fn animators(view: &EntityView, roomy: bool) -> String {
-    match view.animators.first() {
-        _ if roomy => view.animators.iter().map(Animator::to_string).collect::<Vec<_>>().join("+"),
-        Some(Animator::Python) => "py".into(),
-        Some(Animator::Shell) => "sh".into(),
-        first => first.map(Animator::to_string).unwrap_or_default(),
+fn animators(view: &EntityView, naming: Naming) -> String {
+    match (naming, view.animators.first()) {
+        (Naming::All, _) => {
+            view.animators.iter().map(Animator::to_string).collect::<Vec<_>>().join("+")
+        }
+        (Naming::Short, Some(Animator::Python)) => "py".into(),
+        (Naming::Short, Some(Animator::Shell)) => "sh".into(),
+        (_, first) => first.map(Animator::to_string).unwrap_or_default(),
     }
 }

@@ -57,15 +57,15 @@ pub fn flash(state: &State, body: Rect, buffer: &mut Buffer) {
     let Some(flash) = &state.flash else { return };
     let (glyph, style) = match flash.tone {
         Tone::Done => (" ✓ ", state.theme.ok),
-        Tone::Note => (" ◆ ", state.theme.accent),
-        Tone::Trouble => (" ✗ ", state.theme.failed),
+        Tone::Note => (" ◆ ", state.theme.accent.reversed()),
+        Tone::Trouble => (" ✗ ", state.theme.failed.reversed()),
     };
     let mut lines = hang(glyph.into(), Span::from(&flash.text), usize::from(body.width) - 5);
     lines.truncate(FLASH_LINES);
     let width = lines.iter().map(|line| line.width() + 1).max().unwrap_or(0) as u16;
     let height = lines.len() as u16;
-    let area = Rect::new(body.x + 2, body.bottom() - height, width, height);
+    let area = Rect::new(body.x + 1, body.bottom() - height, width, height);
     clear(area, buffer);
     write(&lines, area, buffer);
-    buffer.set_style(area, style.reversed());
+    buffer.set_style(area, style);
 }

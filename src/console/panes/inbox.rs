@@ -120,8 +120,11 @@ pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
         .then(|| format!("{} of {}", inbox.position(), open.max(inbox.asks.len())));
     let more = focused && inbox.page.lines.len() > parts.question.height.into();
     let more = more.then(|| hint(key_for(Action::Move(Motion::Page(Way::Next))), "read on", theme));
+    let dismiss = format!("{} {}", key_for(Action::Attend), key_for(Action::Perform));
+    let dismiss =
+        (!focused && ask.urgency == Urgency::News).then(|| hint(&dismiss, "dismiss", theme));
     frame.bottom(
-        more.unwrap_or_default(),
+        more.or(dismiss).unwrap_or_default(),
         Span::styled(place.unwrap_or_default(), theme.muted).into(),
     );
 }

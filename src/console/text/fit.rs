@@ -76,7 +76,7 @@ pub fn fit<'a>(line: impl Into<Line<'a>>, width: usize) -> Line<'static> {
     joined(&glyphs)
 }
 
-/// Breaks at spaces, or within a word that is longer than a line.
+/// Breaks at spaces, or within a word that is longer than a line. Later lines keep its indent.
 pub fn wrap<'a>(line: impl Into<Line<'a>>, width: usize) -> Vec<Line<'static>> {
     let line = cleaned(line.into());
     if line.width() <= width {
@@ -84,12 +84,15 @@ pub fn wrap<'a>(line: impl Into<Line<'a>>, width: usize) -> Vec<Line<'static>> {
     }
     let glyphs: Vec<_> = glyphs(&line).collect();
     let (mut rest, mut lines) = (&glyphs[..], Vec::new());
+    let spaces = |glyphs: &[Glyph]| glyphs.iter().take(width).take_while(|g| g.text == " ").count();
+    let hanging = spaces(rest).min(width / 2);
     while !rest.is_empty() {
-        let room = fitting(rest, width).max(1);
-        let indent = rest.iter().take(room).take_while(|glyph| glyph.text == " ").count();
+        let margin = if lines.is_empty() { 0 } else { hanging };
+        let room = fitting(rest, width - margin).max(1);
+        let indent = spaces(rest);
         let space = rest.get(..=room).and_then(|head| head.iter().rposition(|g| g.text == " "));
         let (end, next) = space.filter(|&at| at > indent).map_or((room, room), |at| (at, at + 1));
-        lines.push(joined(&rest[..end]));
+        lines.push([" ".repeat(margin).into()].into_iter().chain(joined(&rest[..end])).collect());
         rest = &rest[next..];
     }
     lines
@@ -120,7 +123,7 @@ mod tests {
     #[test]
     fn wraps_at_spaces_and_within_long_words() {
         assert_eq!(wrapped("one two three", 7), ["one two", "three"]);
-        assert_eq!(wrapped("  abcdefghij", 6), ["  abcd", "efghij"]);
+        assert_eq!(wrapped("  abcdefghij", 6), ["  abcd", "  efgh", "  ij"]);
     }
 
     #[test]

@@ -103,6 +103,15 @@ impl Drawing<'_> {
         }
         if from == to {
             pen.write(to, Span::styled(caption.glyph, caption.style));
+            let label = to..to.saturating_add(2 + caption.label.width() as u16);
+            let whole = usize::from(label.end) + caption.note.width() + 2;
+            if matches!(row.kind, Kind::Notice(_))
+                && whole > pen.area.width.into()
+                && to > pen.area.width / 2
+            {
+                // A notice is worth reading, so its text takes the wider side.
+                pen.beside(label, Line::default(), std::mem::take(&mut caption.note));
+            }
             return pen.beside(to..to + 1, caption.label, caption.note);
         }
 
