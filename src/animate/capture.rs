@@ -1,5 +1,6 @@
 //! Collects one stream of a step: in memory while it is short, and in a file after that.
 
+use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
@@ -9,7 +10,7 @@ use tokio::net::unix::pipe;
 use tokio::task::{JoinHandle, spawn_blocking, yield_now};
 
 use super::launch::cannot;
-use super::{Job, Shared};
+use super::{Job, Shared, shell};
 use crate::model::{Captured, GardenPath, Stream, folder, limit};
 
 /// As much as a pipe holds.
@@ -83,7 +84,7 @@ impl<'a> Capture<'a> {
         }
         if end > self.shown {
             let text = String::from_utf8_lossy(&self.held[self.shown..end]);
-            (self.shared.on_output)(self.job.id, self.stream, &text);
+            (self.shared.on_output)(self.job.id, self.stream, &self.readable(&text));
             self.shown = end;
         }
         Ok(())
@@ -109,8 +110,8 @@ impl<'a> Capture<'a> {
 
     pub async fn finish(mut self) -> io::Result<Captured> {
         if self.written == 0
-            && self.held.len() <= limit::INLINE_BYTES
-            && let Ok(text) = str::from_utf8(&self.held)
+            && let Ok(text) = str::from_utf8(&self.held).map(|text| self.readable(text))
+            && text.len() <= limit::INLINE_BYTES
         {
             return Ok(Captured::Inline(text.into()));
         }
@@ -118,6 +119,13 @@ impl<'a> Capture<'a> {
         self.write(true).await?;
         let file = self.finish_writing().await?.ok_or(io::ErrorKind::NotFound)?;
         Ok(Captured::Spilled { file: self.file(), bytes: file.metadata()?.len() })
+    }
+
+    fn readable<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        match self.stream {
+            Stream::Stdout => text.into(),
+            Stream::Stderr => shell::name_file(text, &self.job.code),
+        }
     }
 
     fn file(&self) -> GardenPath {

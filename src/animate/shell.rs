@@ -1,8 +1,9 @@
 //! Makes a job into the script that a keeper runs.
 
+use std::borrow::Cow;
+
 use super::Job;
 use crate::language::code::{Code, Dialect, assignments};
-use crate::model::{Captured, limit};
 use crate::process::{SCRIPT_PATH, frame};
 
 /// The shell was started before its step was known, so the script itself says where it runs.
@@ -24,14 +25,10 @@ pub fn request(job: &Job) -> Result<Vec<u8>, String> {
     Ok(frame::encode([shell, &script]))
 }
 
-/// Makes the shell's own messages name the file that their line numbers are for.
-pub fn name_file(stderr: &mut Captured, code: &Code) {
-    if let Captured::Inline(text) = stderr
-        && text.contains(SCRIPT_PATH)
-    {
-        let named = text.replace(&format!("{SCRIPT_PATH}: "), &format!("{}: ", code.file));
-        if named.len() <= limit::INLINE_BYTES {
-            *text = named.into();
-        }
+/// Makes a shell's own complaints name the file that their line numbers are for.
+pub fn name_file<'a>(stderr: &'a str, code: &Code) -> Cow<'a, str> {
+    if code.dialect == Dialect::Python || !stderr.contains(SCRIPT_PATH) {
+        return stderr.into();
     }
+    stderr.replace(&format!("{SCRIPT_PATH}: "), &format!("{}: ", code.file)).into()
 }

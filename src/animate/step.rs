@@ -139,10 +139,7 @@ async fn attempt(
         _ => finish,
     };
     Some(match (stdout.finish().await, stderr.finish().await) {
-        (Ok(stdout), Ok(mut stderr)) => {
-            shell::name_file(&mut stderr, &job.code);
-            Finish { stdout, stderr, ..finish }
-        }
+        (Ok(stdout), Ok(stderr)) => Finish { stdout, stderr, ..finish },
         (Err(error), _) | (_, Err(error)) => Finish::failed(1, error),
     })
 }
