@@ -77,8 +77,8 @@ impl<E: ToString> From<E> for Unreadable {
     }
 }
 
-/// The item as `entity`'s own, and whether it was written in another entity's folder.
-pub(super) fn parse(text: &str, entity: &EntityName) -> Result<(Item, bool), Unreadable> {
+/// The item as `entity`'s own, and the entity that it was written for.
+pub(super) fn parse(text: &str, entity: &EntityName) -> Result<(Item, EntityName), Unreadable> {
     let text = text.replace("\r\n", "\n");
     let (head, inset) = text.rsplit_once(FENCE).ok_or("it has no json inset")?;
     let mut inset: Json = serde_json::from_str(inset.trim_end().trim_end_matches('`'))?;
@@ -94,6 +94,6 @@ pub(super) fn parse(text: &str, entity: &EntityName) -> Result<(Item, bool), Unr
         let call = parse_message(head)?;
         fields.extend([("method".into(), json!(call.method)), ("args".into(), json!(call.args))]);
     }
-    let moved = fields.insert("entity".into(), json!(entity)) != Some(json!(entity));
-    Ok((serde_json::from_value(item)?, moved))
+    let written_in = fields.insert("entity".into(), json!(entity)).unwrap_or_default();
+    Ok((serde_json::from_value(item)?, serde_json::from_value(written_in)?))
 }

@@ -100,7 +100,7 @@ impl Store {
 
     /// Whether the files trail the journal.
     pub fn is_behind(&self) -> bool {
-        self.passed < self.journal.head()
+        self.passed < self.journal.head() || !self.stale.is_empty()
     }
 
     /// The work that brings the files up to date. Report its success to [`Journal::checkpoint`].

@@ -1,6 +1,6 @@
 //! Opens the store: reads the item files, and replays the records that came after them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, DirBuilder};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
@@ -46,7 +46,7 @@ impl Store {
             Self { root: root.to_owned(), journal, applied, stale, unsynced, passed, _lock: lock };
         let mirror = Mirror { root: root.to_owned(), files: HashMap::new() };
         let mut recovered = Recovered { store, mirror, changes: Vec::new(), warnings: Vec::new() };
-        recovered.read_items(entities)?;
+        recovered.read_items(&entities.collect())?;
         recovered.replay(tail, written_through)?;
         let mut texts = HashMap::new();
         for change in &mut recovered.changes {
@@ -59,10 +59,10 @@ impl Store {
 }
 
 impl Recovered {
-    fn read_items<'a>(&mut self, entities: impl Iterator<Item = &'a EntityName>) -> Result<()> {
+    fn read_items(&mut self, entities: &BTreeSet<&EntityName>) -> Result<()> {
         let mut found = Vec::new();
         for (entity, kept) in
-            entities.flat_map(|entity| folder::OF_ITEMS.map(|kept| (entity, kept)))
+            entities.iter().flat_map(|&entity| folder::OF_ITEMS.map(|kept| (entity, kept)))
         {
             let files = fs::read_dir(entity.folder(&self.store.root).join(kept));
             for file in files.into_iter().flatten().flatten() {
@@ -73,7 +73,7 @@ impl Recovered {
                     let path = entity.file(&format!("{kept}/{name}"));
                     let text = fs::read_to_string(file.path()).map_err(Unreadable::from);
                     match text.and_then(|text| item_file::parse(&text, entity)) {
-                        Ok((item, moved)) => found.push((moved, item, path)),
+                        Ok((item, written_in)) => found.push((item, path, written_in)),
                         Err(Unreadable::Because(why)) => {
                             self.warnings
                                 .push(format!("{path} is left alone until it is mended: {why}"));
@@ -85,20 +85,20 @@ impl Recovered {
                 }
             }
         }
-        // Where an entity has been copied, work goes on in the folder where it began.
-        found.sort_by_key(|(moved, ..)| *moved);
-        for (moved, item, path) in found {
-            let files = self.mirror.files.entry(item.key()).or_default();
-            match files.first() {
-                Some(original) if moved => {
-                    self.warnings
-                        .push(format!("{path} is a copy of {original}, and is left alone"));
-                }
-                _ => {
-                    files.push(path);
-                    self.changes.push(Change::Put(item));
-                }
+        for (item, path, written_in) in found {
+            let is_copy = written_in != *item.entity() && entities.contains(&written_in);
+            // Work goes on in the folder where it began. What a trigger has seen holds for a copy too.
+            if is_copy && !matches!(item, Item::Mark(_)) {
+                self.warnings.push(format!(
+                    "{path} was copied from {written_in}, so it is ignored and can be removed"
+                ));
+                continue;
             }
+            if written_in != *item.entity() {
+                self.store.stale.insert(item.key(), Some(item.clone()));
+            }
+            self.mirror.files.entry(item.key()).or_default().push(path);
+            self.changes.push(Change::Put(item));
         }
         Ok(())
     }

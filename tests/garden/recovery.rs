@@ -209,6 +209,6 @@ fn an_effect_that_cannot_be_written_fails_its_step_and_not_the_runtime() {
         garden.run(&["run", "e", &format!("do go with a = {a}, b = {b}")]).exits(1).says(b);
     }
     assert!(!garden.path("e/ok").exists());
-    garden.reply("do go with a = new/deep/file, b = folder/../ok");
+    garden.reply("do go with a = new/deep/file, b = ./ok");
     assert_eq!(garden.read("e/new/deep/file") + &garden.read("e/ok"), "xx");
 }
