@@ -12,7 +12,7 @@ use tokio::sync::OnceCell;
 
 use super::pool::Kind;
 use super::python::Python;
-use crate::model::folder;
+use crate::model::{HOOK_SECRET, folder};
 use crate::process::{self, Keeper, Role};
 
 const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
@@ -41,6 +41,11 @@ impl Launcher {
         let path = path.map_err(cannot("link `garden` into .garden/bin"))?;
         let mut garden = Command::new(&self.garden_binary);
         garden.current_dir(&self.root).env("GARDEN_ROOT", &self.root).env("PATH", &path.value);
+        // With a webhook's secret, a step could send as if from outside.
+        let is_secret = |name: &OsString| name.to_string_lossy().starts_with(HOOK_SECRET);
+        for secret in std::env::vars_os().map(|(name, _)| name).filter(is_secret) {
+            garden.env_remove(secret);
+        }
         let keeper = match kind {
             Kind::Shell => Keeper::start(garden, &self.root, Role::Shell),
             Kind::Python(entity) => {

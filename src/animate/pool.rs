@@ -152,6 +152,14 @@ impl Pool {
         self.roster.borrow().get(&keeper)?.activation
     }
 
+    pub fn keeper_of(&self, activation: ActivationId) -> Option<u32> {
+        self.roster
+            .borrow()
+            .iter()
+            .find(|(_, duty)| duty.activation == Some(activation))
+            .map(|(&pid, _)| pid)
+    }
+
     pub fn retire_idle(&self) {
         self.idle.borrow_mut().retain(|(_, since)| since.elapsed() < IDLE_TIME);
     }

@@ -1,5 +1,6 @@
 //! The flags that every command takes, and the ways to the garden that they name.
 
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -21,6 +22,9 @@ pub struct Context {
     /// Swap an entity's animator for this invocation
     #[arg(long, value_name = "ENTITY=ANIMATOR", value_parser = pair, global = true)]
     pub animate: Vec<(String, String)>,
+    /// Where `serve` and the console take webhooks
+    #[arg(long, value_name = "IP:PORT", env = "GARDEN_LISTEN", default_value_t = client::DEFAULT_ADDRESS, global = true)]
+    listen: SocketAddr,
 }
 
 fn pair(text: &str) -> Result<(String, String), &'static str> {
@@ -34,7 +38,11 @@ impl Context {
     }
 
     pub fn options(&self, root: &Path, role: Role, start: Start) -> Result<Options> {
-        Ok(Options { swaps: self.animate.clone(), ..Options::new(root.to_owned(), role, start)? })
+        Ok(Options {
+            swaps: self.animate.clone(),
+            listen: self.listen,
+            ..Options::new(root.to_owned(), role, start)?
+        })
     }
 
     /// Does a short piece of work, and lets go of the garden before anything is printed. If the

@@ -24,6 +24,7 @@ pub struct Progress {
     /// The run to tell of, if not all of them.
     pub only: Option<RunId>,
     told: Seq,
+    warned: Vec<String>,
     running: HashMap<ActivationId, Printing>,
     text: String,
 }
@@ -38,7 +39,15 @@ impl Progress {
         let status = client.ask(Status).await?;
         status.warnings.iter().for_each(|warning| print::warning(warning));
         let (running, text) = Default::default();
-        Ok(Self { client: client.clone(), events, only: None, told: status.head, running, text })
+        Ok(Self {
+            client: client.clone(),
+            events,
+            only: None,
+            told: status.head,
+            warned: status.warnings,
+            running,
+            text,
+        })
     }
 
     /// Tells of what happens until `work` is done.
@@ -69,8 +78,11 @@ impl Progress {
                 }
                 Event::Output { id, text, .. } => self.printed(id, &text),
                 Event::Committed(entry) => self.committed(&entry),
+                Event::Warned(warning) if !self.warned.contains(&warning) => {
+                    print::warning(&warning)
+                }
                 Event::Missed => self.catch_up().await,
-                Event::Started(_) | Event::Changed => {}
+                Event::Started(_) | Event::Warned(_) | Event::Changed => {}
             }
         }
         if let Some(lines) = std::mem::take(&mut self.text).strip_suffix('\n') {

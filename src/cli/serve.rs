@@ -7,7 +7,7 @@ use super::context::interruption;
 use super::progress::Progress;
 use super::{Context, Exit, print};
 use crate::client::{Role, Session, Start};
-use crate::protocol::request::Pause;
+use crate::protocol::request::{Pause, Status};
 
 #[derive(Args)]
 pub struct Serve {
@@ -29,8 +29,15 @@ impl Serve {
         let client = session.client.clone();
         let mut progress = Progress::new(&client, session.events()).await?;
         client.ask(Pause(false)).await?;
+        let hooks =
+            client.ask(Status).await?.hooks.map(|address| format!("http://{address}/hooks/"));
+        if let Some(hooks) = hooks.as_ref().filter(|_| !context.json) {
+            print::note(format_args!("Taking webhooks at {hooks}NAME"));
+        }
         match context.json {
-            true => print::out(serde_json::json!({ "garden": root, "pid": std::process::id() }))?,
+            true => print::out(
+                serde_json::json!({ "garden": root, "pid": std::process::id(), "hooks": hooks }),
+            )?,
             false => print::note(format_args!(
                 "Serving {}. Ctrl-C stops, and loses nothing.",
                 root.display()

@@ -16,7 +16,7 @@ use crate::language::Garden;
 pub use crate::language::render as render_diagnostic;
 use crate::model::{Diagnostic, EntityName};
 pub use crate::protocol::{Envelope, Events};
-pub use crate::runtime::{Options, Role, Start};
+pub use crate::runtime::{DEFAULT_ADDRESS, Options, Role, Start};
 use crate::store::Lock;
 pub use crate::store::tail as read_tail;
 use crate::workspace;
@@ -98,6 +98,13 @@ pub fn check(root: &Path, swaps: &[(String, String)]) -> Result<Checked> {
 impl Options {
     /// With this program as the `garden` that steps use.
     pub fn new(root: PathBuf, role: Role, start: Start) -> Result<Self> {
-        Ok(Self { root, role, start, swaps: Vec::new(), binary: std::env::current_exe()? })
+        Ok(Self {
+            root,
+            role,
+            start,
+            swaps: Vec::new(),
+            listen: DEFAULT_ADDRESS,
+            binary: std::env::current_exe()?,
+        })
     }
 }

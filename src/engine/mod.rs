@@ -29,8 +29,8 @@ pub use state::State;
 
 use crate::language::{Entity, Garden, Method};
 use crate::model::{
-    ActivationId, AskId, Body, Change, Digest, Item, ItemKey, Message, MessageId, Record, RunId,
-    Stage, fold,
+    ActivationId, AskId, Body, Change, Digest, EntityName, Item, ItemKey, Mark, Message, MessageId,
+    Record, RunId, Stage, fold,
 };
 
 pub enum Input {
@@ -44,6 +44,11 @@ pub enum Input {
     Lasting(ActivationId),
     /// This message's attempt was cut short by a crash.
     Interrupted(MessageId),
+    /// Remember these names with their values, and forget those that have none.
+    Mark {
+        entity: EntityName,
+        marks: Vec<(String, Option<String>)>,
+    },
     /// Timers that are due join their hoppers.
     Tick,
     Cancel(RunId),
@@ -108,6 +113,7 @@ impl Engine {
             Input::Answer { ask, text, status } => self.answer(ask, text, status, now),
             Input::Lasting(id) => Ok(self.lasting(id)),
             Input::Interrupted(message) => Ok(self.interrupted(message, now)),
+            Input::Mark { entity, marks } => Ok(self.mark(&entity, marks)),
             Input::Tick => Ok(self.tick(now)),
             Input::Cancel(run) => self.cancel(run, now),
             Input::Retry(run) => self.retry(run, now),
@@ -161,6 +167,19 @@ impl Engine {
 
     fn id(&self) -> u64 {
         self.ids.borrow_mut().u64(..)
+    }
+
+    fn mark(&self, entity: &EntityName, marks: Vec<(String, Option<String>)>) -> Record {
+        let news = marks
+            .into_iter()
+            .filter(|(name, value)| self.state.mark(entity, name) != value.as_deref());
+        let changes = news.map(|(name, value)| match value {
+            Some(value) => {
+                Change::Put(Item::Mark(Mark { entity: entity.clone(), name, value }.into()))
+            }
+            None => Change::Drop(ItemKey::Mark(Mark::key(entity, &name))),
+        });
+        Record { changes: changes.collect(), ..Record::default() }
     }
 
     fn tick(&self, now: Timestamp) -> Record {

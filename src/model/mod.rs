@@ -29,6 +29,9 @@ pub use value::{Args, Call, Chirp, Piece, Value};
 /// The version of the journal and of the files in `hopper/`, `inbox/` and `waiting/`.
 pub const FORMAT: u32 = 1;
 
+/// The environment variable with every webhook's secret. With `_NAME` after it, with one's.
+pub const HOOK_SECRET: &str = "GARDEN_HOOK_SECRET";
+
 /// The limits that `docs/` states.
 pub mod limit {
     pub const PROGRAM_BYTES: usize = 8 << 20;

@@ -141,3 +141,9 @@ pub struct Chirp {
     #[serde(flatten)]
     pub call: Call,
 }
+
+impl Chirp {
+    pub fn clipped(&self) -> Self {
+        Self { entity: self.entity.clone(), call: self.call.clipped() }
+    }
+}

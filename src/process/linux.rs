@@ -109,16 +109,23 @@ pub fn ancestors(pid: u32) -> impl Iterator<Item = u32> {
     std::iter::successors(Some(pid), |&pid| Some(stat(pid)?.parent).filter(|&parent| parent > 1))
 }
 
+/// The process and all its descendants.
+fn tree(pid: u32) -> impl Iterator<Item = u32> {
+    let mut unvisited = vec![pid];
+    std::iter::from_fn(move || unvisited.pop().inspect(|&pid| unvisited.extend(children(pid))))
+}
+
 /// Whether a process and all its descendants are waiting, and so have no use for a core.
 pub fn is_asleep(pid: u32) -> bool {
-    let mut tree = vec![pid];
-    while let Some(pid) = tree.pop() {
-        if stat(pid).is_none_or(|stat| matches!(stat.state, 'R' | 'D')) {
-            return false;
-        }
-        tree.extend(children(pid));
-    }
-    true
+    tree(pid).all(|pid| stat(pid).is_some_and(|stat| !matches!(stat.state, 'R' | 'D')))
+}
+
+/// How many such system calls a process and its descendants have made, the ended ones included.
+pub fn reads_and_writes(pid: u32) -> u64 {
+    let tables: String =
+        tree(pid).filter_map(|pid| fs::read_to_string(format!("/proc/{pid}/io")).ok()).collect();
+    let calls = tables.lines().filter(|line| line.starts_with("sysc"));
+    calls.filter_map(|line| line.split_once(": ")?.1.parse::<u64>().ok()).sum()
 }
 
 /// Signals a process and any group that it leads. One that has already gone needs no signal.

@@ -21,6 +21,8 @@ pub enum Event {
     },
     /// Its arguments are clipped.
     Committed(Arc<Entry>),
+    /// Trouble that stops no work. The status has it too.
+    Warned(String),
     /// Something else is different.
     Changed,
     /// This client fell behind, and some events are left out here.

@@ -28,6 +28,8 @@ pub struct StatusView {
     pub next: Option<Waiting>,
     /// The newest entry of history.
     pub head: Seq,
+    /// Where webhooks are taken.
+    pub hooks: Option<std::net::SocketAddr>,
     /// Trouble that stops no work, such as a file that could not be read.
     pub warnings: Vec<String>,
 }

@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use super::Runtime;
 use super::steps::Launch;
 use crate::animate::EntityLock;
-use crate::engine::{Incoming, Input};
+use crate::engine::Input;
 use crate::model::{Moment, Record, RunEnd, Seq};
 use crate::protocol::{Entry, Event, Respond, Response};
 
@@ -30,16 +30,13 @@ impl Runtime {
         if record == Record::default() {
             return;
         }
-        let needed = self.needed_by(&record);
+        let needed =
+            if self.triggers.are_served() { self.engine.needed_by(&record) } else { Vec::new() };
         self.engine.apply(&record.changes);
         self.batch.records.push(record);
         for incoming in needed {
             self.decide_surely(Input::Receive(incoming));
         }
-    }
-
-    fn needed_by(&self, record: &Record) -> Vec<Incoming> {
-        if self.programs.serves_triggers { self.engine.needed_by(record) } else { Vec::new() }
     }
 
     /// For the inputs that the engine never refuses.
@@ -80,6 +77,9 @@ impl Runtime {
         let Some(moment) = moment else { return self.publish(Event::Changed) };
         if moment.end == Some(RunEnd::Cancelled) {
             self.stop_steps_of(moment.run);
+        }
+        if let Some(activation) = &moment.activation {
+            self.triggers.own_writes.finished(activation.id);
         }
         let entry = Arc::new(Entry { seq, moment: moment.clipped() });
         self.waiters.observe(&entry);

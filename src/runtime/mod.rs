@@ -11,8 +11,10 @@ mod requests;
 mod rest;
 pub mod socket;
 mod steps;
+mod triggers;
 mod views;
 
+use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -30,6 +32,8 @@ use commit::Batch;
 use programs::Programs;
 use rest::Waiters;
 use steps::Steps;
+pub use triggers::DEFAULT_ADDRESS;
+use triggers::Triggers;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
@@ -45,7 +49,7 @@ pub enum Role {
 pub enum Start {
     Running,
     Paused,
-    /// Paused, if this user has never used the garden and it would run anything.
+    /// Running, but if this user has never used the garden, it pauses before it runs anything.
     Wary,
 }
 
@@ -58,6 +62,8 @@ pub struct Options {
     pub swaps: Vec<(String, String)>,
     /// The `garden` program, which keeps the steps' processes and is on their PATH.
     pub binary: PathBuf,
+    /// Where webhooks are taken, if the garden has any.
+    pub listen: SocketAddr,
 }
 
 /// The runtime's ends of its channels to a client in the same process.
@@ -75,12 +81,15 @@ pub struct Runtime {
     programs: Programs,
     intake: Intake,
     steps: Steps,
+    triggers: Triggers,
     batch: Batch,
     waiters: Waiters,
     socket: socket::Server,
     ports: Ports,
     works: bool,
     paused: bool,
+    /// Pause rather than run anything, unless the user has sent to the garden by then.
+    wary: bool,
     warnings: Vec<String>,
 }
 
@@ -105,23 +114,21 @@ impl Runtime {
             programs,
             intake: Intake::new(root),
             steps: Steps::new(options, ports.events.clone()),
+            triggers: Triggers::new(options),
             batch: Batch::default(),
             waiters: Waiters::default(),
             socket: socket::Server::new(works.then_some(root), &ports.events)?,
             ports,
             works,
-            paused: true,
+            paused: options.start == Start::Paused,
+            wary: options.start == Start::Wary,
             warnings,
         };
         runtime.log_interruptions();
         runtime.watch_programs()?;
         runtime.take_dropped_files()?;
-        let would_run = runtime.engine.is_busy() || runtime.intake.due().is_some();
-        runtime.set_paused(match options.start {
-            Start::Running => false,
-            Start::Paused => true,
-            Start::Wary => would_run && !store::is_trusted(root),
-        });
+        runtime.attend_to_triggers()?;
+        runtime.pause_if_wary();
         Ok(runtime)
     }
 
@@ -146,6 +153,7 @@ impl Runtime {
         tokio::pin!(sleep);
         loop {
             self.attend_to_clock()?;
+            self.pause_if_wary();
             let has_more = self.begin_steps();
             self.commit()?;
             self.answer_waiters()?;
@@ -169,6 +177,7 @@ impl Runtime {
                 }
                 Some(ended) = self.steps.next() => self.finish_steps(ended),
                 Some(disturbance) = self.programs.disturbances.recv() => self.disturbed(disturbance),
+                Some(stimulus) = self.triggers.next() => self.stimulated(stimulus),
                 passed = self.checkpoints.finished() => self.store.journal.checkpoint(passed?)?,
                 () = &mut sleep, if deadline.is_some() => {}
                 () = tokio::task::yield_now(), if has_more => {}
@@ -187,6 +196,9 @@ impl Runtime {
         if self.engine.state().next_timer().is_some_and(|due| due <= Timestamp::now()) {
             self.decide_surely(Input::Tick);
         }
+        if is_due(self.triggers_due()) {
+            self.attend_to_triggers()?;
+        }
         if is_due(self.steps.due()) {
             self.tend_steps();
         }
@@ -201,7 +213,7 @@ impl Runtime {
         let timer = self.engine.state().next_timer().map(instant_of);
         let parts =
             [self.programs.due(), self.intake.due(), self.steps.due(), self.checkpoints.due()];
-        parts.into_iter().chain([timer]).flatten().min()
+        parts.into_iter().chain([timer, self.triggers_due()]).flatten().min()
     }
 
     /// Leaves everything that the entities need in their folders.
@@ -211,6 +223,7 @@ impl Runtime {
             self.finish_steps(ended);
             self.commit()?;
         }
+        self.remember_own_writes();
         self.decide_surely(Input::Tidy);
         self.commit()?;
         self.checkpoints.last(&mut self.store, self.engine.state().items()).await
@@ -232,8 +245,14 @@ impl Runtime {
         if !paused {
             store::trust(self.engine.root());
         }
-        self.paused = paused;
+        (self.paused, self.wary) = (paused, false);
         self.publish(Event::Changed);
+    }
+
+    fn pause_if_wary(&mut self) {
+        if self.wary && (self.engine.is_busy() || self.intake.due().is_some()) {
+            self.set_paused(!store::is_trusted(self.engine.root()));
+        }
     }
 
     fn publish(&self, event: Event) {
@@ -243,8 +262,8 @@ impl Runtime {
 
     fn warn(&mut self, warning: String) {
         if self.warnings.len() < MOST_WARNINGS && !self.warnings.contains(&warning) {
-            self.warnings.push(warning);
-            self.publish(Event::Changed);
+            self.warnings.push(warning.clone());
+            self.publish(Event::Warned(warning));
         }
     }
 }

@@ -22,7 +22,6 @@ const FOLDERS: Duration = Duration::from_millis(200);
 
 pub(super) struct Programs {
     pub disturbances: mpsc::UnboundedReceiver<Disturbance>,
-    pub serves_triggers: bool,
     /// `None` for an errand.
     watch: Option<notify::Result<Watch>>,
     swaps: Vec<(String, String)>,
@@ -38,7 +37,6 @@ impl Programs {
         let garden = Garden::compile(&loaded.source, &options.swaps).map_err(|why| anyhow!(why))?;
         let programs = Self {
             disturbances,
-            serves_triggers: options.role == Role::Server,
             watch: (options.role != Role::Errand).then(|| Watch::new(&options.root, sender)),
             swaps: options.swaps.clone(),
             folders: loaded.folders,
@@ -123,6 +121,7 @@ impl Runtime {
             }
         }
         garden.entities.keys().for_each(|entity| self.intake.scan(entity));
+        self.arm_triggers();
         Ok(())
     }
 }

@@ -101,44 +101,33 @@ impl Runtime {
     ) -> Result<Sent, String> {
         let step = caller.and_then(|id| self.engine.running().get(&id)).cloned();
         let chirp = self.read(request.message, step.as_ref().map(|step| &step.entity.name))?;
-        let sent = |run, delivery| Sent {
-            run,
-            chirp: Chirp { call: chirp.call.clipped(), ..chirp.clone() },
-            delivery,
+        let Some(step) = step else {
+            store::trust(self.engine.root());
+            return self.receive(Incoming { key: request.key, ..chirp.into() });
         };
-        if let Some(step) = step {
-            if request.key.is_some() {
-                return Err(
-                    "a step needs no --key: what it sends is sent once, when it succeeds".into()
-                );
-            }
-            self.steps.send_with(step.attempt.id, chirp.entity.to_string(), chirp.call.clone());
-            return Ok(sent(step.message.run, Delivery::WithStep));
+        if request.key.is_some() {
+            return Err(
+                "a step needs no --key: what it sends is sent once, when it succeeds".into()
+            );
         }
-        store::trust(self.engine.root());
-        let (run, is_new) = self.receive(Incoming { key: request.key, ..chirp.clone().into() })?;
-        let problems =
-            self.engine.garden().entities.get(&chirp.entity).map(|entity| &entity.problems);
-        Ok(sent(
-            run,
-            match problems {
-                _ if !is_new => Delivery::Repeated,
-                Some(problems) if !problems.is_empty() => Delivery::Held(problems.clone()),
-                _ => Delivery::Queued,
-            },
-        ))
+        let sent =
+            Sent { run: step.message.run, chirp: chirp.clipped(), delivery: Delivery::WithStep };
+        self.steps.send_with(step.attempt.id, chirp.entity.to_string(), chirp.call);
+        Ok(sent)
     }
 
-    /// Gives the message's run, and whether the message is new rather than a repeat of its key.
-    pub(super) fn receive(&mut self, incoming: Incoming) -> Result<(RunId, bool), String> {
+    pub(super) fn receive(&mut self, incoming: Incoming) -> Result<Sent, String> {
+        let chirp = incoming.chirp.clipped();
         if let Some(run) = self.engine.run_of_key(&incoming) {
-            return Ok((run, false));
+            return Ok(Sent { run, chirp, delivery: Delivery::Repeated });
         }
         let record = self.engine.decide(Input::Receive(incoming), Timestamp::now())?;
-        let run =
-            record.moment.as_ref().map(|moment| moment.run).ok_or("the message started no run")?;
+        let run = record.moment.as_ref().ok_or("the message started no run")?.run;
         self.stage(record);
-        Ok((run, true))
+        let problems = views::problems(&self.engine, &chirp.entity);
+        let delivery =
+            if problems.is_empty() { Delivery::Queued } else { Delivery::Held(problems) };
+        Ok(Sent { run, chirp, delivery })
     }
 
     fn answer(

@@ -79,6 +79,10 @@ impl Steps {
         self.animators.caller(pid)
     }
 
+    pub fn activity(&self, id: ActivationId) -> Option<u64> {
+        self.animators.activity(id)
+    }
+
     pub fn send_with(&self, id: ActivationId, entity: String, call: Call) {
         self.live.borrow_mut().entry(id).and_modify(|live| live.sends.push((entity, call)));
     }
@@ -156,6 +160,7 @@ impl Runtime {
         };
         let (stop, stopped) = oneshot::channel();
         self.steps.live.borrow_mut().insert(id, Live { stop: Some(stop), ..Live::default() });
+        self.triggers.own_writes.started(id, &step.entity.name);
         let finish = self.steps.animators.run(job, stopped);
         self.steps.jobs.push(finish.map(move |finish| (id, finish)).boxed_local());
         self.steps.due.get_or_insert_with(|| Instant::now() + TENDING);

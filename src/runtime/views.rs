@@ -26,6 +26,7 @@ impl Runtime {
             notices: state.tallies().map(|tally| tally.notices + tally.failures).sum(),
             next: next.map(|message| waiting(&self.engine, message, false)),
             head: self.store.journal.head(),
+            hooks: self.triggers.hooks_address(),
             warnings: self.warnings.clone(),
         }
     }

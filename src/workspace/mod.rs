@@ -1,5 +1,6 @@
 //! The garden as people edit it: finding it, reading it, watching it and starting one.
 
+mod glob;
 mod load;
 mod scaffold;
 mod settling;
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
+pub use glob::Glob;
 pub use load::{Loaded, load};
 pub use scaffold::{init, new_entity};
 pub use settling::Settling;

@@ -19,18 +19,19 @@ struct Stamp {
     inode: u64,
     bytes: u64,
     modified: SystemTime,
+    /// Unlike the time of modification, not one that a copy can bring along.
+    changed: SystemTime,
 }
 
 impl Settling {
     /// `None` unless it is a regular file. `whole` says that it was just renamed into place.
     pub fn observe(file: &Path, before: Option<&Self>, whole: bool) -> Option<Self> {
         let found = fs::metadata(file).ok().filter(fs::Metadata::is_file)?;
-        let stamp =
-            Stamp { inode: found.ino(), bytes: found.len(), modified: found.modified().ok()? };
-        // The change time, unlike the modification time, is not one that a copy can bring along.
         let changed =
             Duration::new(found.ctime().try_into().ok()?, found.ctime_nsec().try_into().ok()?);
-        let quiet_for = (SystemTime::UNIX_EPOCH + changed).elapsed().unwrap_or_default();
+        let (modified, changed) = (found.modified().ok()?, SystemTime::UNIX_EPOCH + changed);
+        let stamp = Stamp { inode: found.ino(), bytes: found.len(), modified, changed };
+        let quiet_for = changed.elapsed().unwrap_or_default();
         let settles_at = match before {
             _ if whole => Instant::now(),
             Some(before) if before.stamp == stamp => before.settles_at,
@@ -41,6 +42,14 @@ impl Settling {
 
     pub fn settles_at(&self) -> Instant {
         self.settles_at
+    }
+
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.stamp == other.stamp
+    }
+
+    pub fn changed(&self) -> SystemTime {
+        self.stamp.changed
     }
 
     pub fn bytes(&self) -> u64 {

@@ -16,3 +16,5 @@ mod sample;
 mod shell;
 mod steps;
 mod support;
+mod triggers;
+mod webhooks;

@@ -90,8 +90,10 @@ class Effects:
         encode(written, "path")
         if written in self._files:
             return written
-        names = [name for name in written.split("/") if name not in ("", ".")]
-        if written.startswith("/") or ".." in names:
+        # A file trigger's path is absolute.
+        relative = written.removeprefix(self._folder + "/")
+        names = [name for name in relative.split("/") if name not in ("", ".")]
+        if relative.startswith("/") or ".." in names:
             raise ValueError(f"{written!r} must be relative to the entity's folder, without '..'")
         if not names or written.endswith("/") or "\0" in written:
             raise ValueError(f"{written!r} does not name a file")
@@ -105,7 +107,7 @@ class Effects:
             except FileNotFoundError:
                 return "/".join(names)
             if stat.S_ISLNK(mode):
-                return self._follow(written)
+                return self._follow(relative)
         if stat.S_ISDIR(mode):
             raise os_error(errno.EISDIR, written)
         if not stat.S_ISREG(mode):

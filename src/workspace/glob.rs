@@ -1,0 +1,81 @@
+//! A pattern of files, relative to some folder.
+
+use std::path::{Component, Path, PathBuf};
+
+use globset::{GlobBuilder, GlobMatcher};
+use ignore::WalkBuilder;
+
+use crate::model::folder;
+
+pub struct Glob {
+    /// The deepest folder that holds every match.
+    pub base: PathBuf,
+    /// For paths relative to `base`.
+    matcher: GlobMatcher,
+    /// `None` with `**`.
+    depth: Option<usize>,
+    wants_hidden: bool,
+}
+
+impl Glob {
+    pub fn new(from: &Path, pattern: &str) -> Result<Self, globset::Error> {
+        let wild = pattern.find(['*', '?', '[', '{', '\\']).unwrap_or(pattern.len());
+        let (fixed, rest) =
+            pattern.split_at(pattern[..wild].rfind('/').map_or(0, |slash| slash + 1));
+        let mut base = from.to_owned();
+        for component in Path::new(fixed).components() {
+            match component {
+                Component::CurDir => {}
+                Component::ParentDir => _ = base.pop(),
+                other => base.push(other),
+            }
+        }
+        // `*.md` means `NOTES.MD` too, as it would on the systems that such names come from.
+        let glob = GlobBuilder::new(rest).literal_separator(true).case_insensitive(true).build()?;
+        Ok(Self {
+            base,
+            matcher: glob.compile_matcher(),
+            depth: (!rest.contains("**")).then(|| rest.split('/').count()),
+            wants_hidden: rest.starts_with('.') || rest.contains("/."),
+        })
+    }
+
+    /// Whether matches can lie in folders below `base`.
+    pub fn is_deep(&self) -> bool {
+        self.depth != Some(1)
+    }
+
+    /// Whether something that happens at `path` could change the matches.
+    pub fn is_affected_by(&self, path: &Path) -> bool {
+        let Ok(relative) = path.strip_prefix(&self.base) else {
+            return self.base.starts_with(path);
+        };
+        let is_skipped = path
+            .ancestors()
+            .take(relative.iter().count())
+            .any(|part| skips(part, self.wants_hidden));
+        !is_skipped
+            && (self.matcher.is_match(relative)
+                || !path.is_file() && (self.is_deep() || path == self.base))
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
+        let wants_hidden = self.wants_hidden;
+        let mut walker = WalkBuilder::new(&self.base);
+        walker.standard_filters(false).max_depth(self.depth);
+        let found = walker.filter_entry(move |entry| !skips(entry.path(), wants_hidden)).build();
+        let matches = |path: &PathBuf| {
+            path.strip_prefix(&self.base).is_ok_and(|rest| self.matcher.is_match(rest))
+        };
+        found.flatten().map(ignore::DirEntry::into_path).filter(matches)
+    }
+}
+
+/// What editors leave beside a file, and what the runtime keeps.
+fn skips(path: &Path, wants_hidden: bool) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let is_kept =
+        || folder::ALL.contains(&&*name) && path.with_file_name(folder::ENTITY_FILE).exists();
+    let is_backup = name.ends_with('~') || name.starts_with('#') && name.ends_with('#');
+    name.starts_with('.') && (!wants_hidden || name == folder::PRIVATE) || is_backup || is_kept()
+}
