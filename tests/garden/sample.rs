@@ -85,3 +85,35 @@ fn a_sprint_that_is_killed_finishes_with_each_line_once() {
     garden.run(&["run"]).exits(0);
     assert_eq!(garden.lines("sprint-orders/narrative.md"), sprint(&Garden::sample(), "W-3"));
 }
+
+#[test]
+fn the_desk_sends_each_approved_reply_once_and_sums_them_up() {
+    let garden = Garden::sample();
+    let example = |name| garden.read(&format!("support/desk/examples/{name}.md"));
+    garden.write("support/desk/tickets/1.md", example("accents"));
+    garden.write(
+        "support/desk/tickets/2.md",
+        format!("\u{feff}{}", example("links").replace('\n', "\r\n")),
+    );
+    garden.write("support/desk/tickets/3.md", "From: c@example.com\n\nHello?\n");
+    let serving = garden.serve();
+    wait_until("three decisions", || garden.inbox().len() == 3);
+    serving.kill();
+    let serving = garden.serve();
+    for (shown, answer) in [
+        ("becomes café-menu", "send"),
+        ("**links**, of high", "edit\nIt's \"mended\"."),
+        ("Hello?", "drop"),
+    ] {
+        let decision =
+            garden.inbox().into_iter().find(|ask| text(&ask["text"]).contains(shown)).expect(shown);
+        garden.run(&["answer", &text(&decision["id"]), answer]).exits(0);
+    }
+    serving.kill();
+    garden.run(&["run"]).exits(0);
+    assert_eq!(garden.list("support/desk/outbox"), ["1.eml", "2.eml"]);
+    assert!(garden.read("support/desk/outbox/1.eml").contains("Letters of every script"));
+    let edited = "To: web-team@example.com\nSubject: Re: Old links are broken since the upgrade\n\nIt's \"mended\".\n";
+    assert_eq!(garden.read("support/desk/outbox/2.eml"), edited);
+    garden.run(&["run", "desk", "do digest"]).exits(0).says("2 sent, 1 dropped").says("1 on links");
+}
