@@ -9,16 +9,16 @@ use ratatui::widgets::Widget;
 use super::frame::spaced;
 use crate::console::state::State;
 use crate::console::text::{fit, words};
-use crate::protocol::{StatusView, Urgency};
+use crate::protocol::{EntityState, StatusView, Urgency};
 
 pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
     let Some(status) = &state.status else { return };
     let (theme, area) = (&state.theme, area.inner(Margin::new(1, 0)));
     let name = status.root.file_name().unwrap_or_default().to_string_lossy();
-    let mode = match (status.paused, status.active.len() + status.queued) {
+    let mode = match (status.paused, status.active.is_empty() && status.next.is_none()) {
         (true, _) => Span::styled(" ‖ paused ", theme.attention.reversed().bold()),
-        (false, 0) => Span::styled("○ at rest", theme.muted),
-        (false, _) => Span::styled("► running", theme.running.bold()),
+        (false, true) => Span::styled("○ at rest", theme.muted),
+        (false, false) => Span::styled("► running", theme.running.bold()),
     };
     let next = status.next.as_ref().filter(|_| status.paused).map(|next| {
         let step = format!("{} {}", next.entity.leaf(), next.call.method);
@@ -30,7 +30,10 @@ pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
         next.unwrap_or_default(),
         Span::styled(counts(state, status), theme.muted).into(),
     ]);
-    let right = needs(state, status);
+    let broken =
+        state.tree.entities.iter().filter(|view| view.state == EntityState::Broken).count();
+    let broken = (broken > 0).then(|| Span::styled(format!("! {broken} broken"), theme.failed));
+    let right = spaced([broken.unwrap_or_default().into(), needs(state, status)]);
     fit(left, usize::from(area.width).saturating_sub(right.width() + 1)).render(area, buffer);
     right.right_aligned().render(area, buffer);
 }

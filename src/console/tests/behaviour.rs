@@ -92,6 +92,7 @@ fn a_refused_chirp_stays_with_its_reason() {
 fn quitting_asks_only_with_work_in_flight() {
     assert!(Bench::new(Garden::sprint()).press("q").quit);
     assert!(Bench::new(Garden::building()).press("qs").quit);
+    assert!(Bench::new(Garden::building()).press("q").change(|garden| garden.active.clear()).quit);
     let mut attached = Bench::new(Garden::building());
     attached.state.attached = true;
     assert!(attached.press("q").quit);

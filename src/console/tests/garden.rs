@@ -219,7 +219,7 @@ impl Garden {
                 let index = self.asks.iter().position(|ask| ask.id.to_string() == answer.id);
                 let ask = self.asks.remove(index.ok_or("it is no longer open".to_owned())?);
                 self.told.push(format!("{:.12}: {:?}", ask.text, answer.text));
-                Response::Answer(Answered { sent: ask.suggests.clone(), ask })
+                Response::Answer(Box::new(Answered { sent: ask.suggests.clone(), ask }))
             }
             Request::Retry(_) => {
                 self.told.push("retry".into());
@@ -234,6 +234,7 @@ impl Garden {
         let mut queued = self.hopper.iter().filter(|message| !message.running);
         StatusView {
             root: "/gardens/sample-garden".into(),
+            works: true,
             paused: self.paused,
             active: self.active.clone(),
             queued: queued.clone().count(),

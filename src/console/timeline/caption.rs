@@ -52,7 +52,7 @@ impl Caption {
                 named(glyph, style, &activation.call.method)
                     .and(trouble, theme.failed)
                     .and(attempt(activation.attempt), theme.attention)
-                    .and((row.times == 1).then(|| words::duration(*took)), theme.ok)
+                    .and((row.times == 1).then(|| words::duration(*took)), style)
                     .noting(alone(words::args(&activation.call)), theme.muted)
             }
             Kind::Running(active) => named(words::spinner(now), theme.running, &active.call.method)

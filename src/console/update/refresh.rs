@@ -53,7 +53,9 @@ impl Turn<'_> {
         let state = &mut *self.state;
         if state.pulls.pause_is_newer {
             status.paused = state.paused();
-        } else if matches!(state.dialog, Some(Dialog::Leaving { .. })) && status.active.is_empty() {
+        } else if matches!(state.dialog, Some(Dialog::Quit | Dialog::Leaving { .. }))
+            && status.active.is_empty()
+        {
             self.commands.push(Command::Quit);
         }
         let keyboard = state.focus == Pane::Inbox;
