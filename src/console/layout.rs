@@ -11,6 +11,8 @@ pub const SMALLEST: Size = Size { width: 80, height: 24 };
 const WIDE: u16 = 124;
 /// The least height of the hopper: one message and its continuation.
 const HOPPER: u16 = 4;
+/// Below this height, the inbox gives way to an inspector that has the keyboard.
+const SHARED: u16 = 14;
 
 /// A pane that is not on screen has an empty area.
 #[derive(Default)]
@@ -64,9 +66,8 @@ pub fn areas(state: &State) -> Areas {
 
     let beside = |area: Rect, width| area.layout(&Layout::horizontal([Length(width), Fill(1)]));
     let above = |area: Rect, height| area.layout(&Layout::vertical([Fill(1), Length(height)]));
-    let answering = state.focus == Pane::Inbox;
-    let deciding =
-        answering && state.inbox.current().is_some_and(|ask| ask.kind == AskViewKind::Decision);
+    let deciding = state.focus == Pane::Inbox
+        && state.inbox.current().is_some_and(|ask| ask.kind == AskViewKind::Decision);
     let listed = state.tree.nodes.len().min(body.height.into()) as u16 + 2;
     let (timeline, side, lower) = if body.width >= WIDE {
         let [side, main] = beside(body, (body.width / 4).clamp(42, 56));
@@ -89,7 +90,11 @@ pub fn areas(state: &State) -> Areas {
     let hopper =
         side.height.saturating_sub(listed.max(side.height / 2)).max(side.height / 3).max(HOPPER);
     let [entities, hopper] = above(side, hopper);
-    let most = if answering { lower.height } else { (lower.height / 2).max(6) };
+    let most = match state.focus {
+        Pane::Inbox => lower.height,
+        Pane::Inspector if lower.height < SHARED => 0,
+        _ => (lower.height / 2).max(6),
+    };
     let needed = panes::inbox::height(state, lower.width).min(most);
     let [inspector, inbox] =
         above(lower, if needed + 3 > lower.height { lower.height } else { needed });

@@ -28,6 +28,13 @@ pub enum Message {
     Settled(AskId, Result<String, Refusal>),
 }
 
+impl Message {
+    /// Whether the screen may be different afterwards. The others can come by the thousand.
+    pub fn shows(&self) -> bool {
+        !matches!(self, Self::Changed | Self::Printed | Self::PullDue)
+    }
+}
+
 pub enum Input {
     Key(KeyEvent),
     Paste(String),

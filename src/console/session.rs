@@ -39,7 +39,7 @@ pub async fn run(client: Client, mut events: Events, options: Options) -> anyhow
 
     let mut message = Message::Resized(screen.size()?);
     loop {
-        let shows = !matches!(message, Message::Changed | Message::Printed | Message::PullDue);
+        let shows = message.shows();
         for command in update(&mut state, message, Timestamp::now()) {
             match command {
                 Command::Ask(wanted) => errands.push(errand::start(&client, wanted)),

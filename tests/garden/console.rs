@@ -33,6 +33,12 @@ fn the_sample_sprint_is_stepped_resumed_and_issued() {
 }
 
 #[test]
+#[ignore = "needs the paper"]
+fn so_is_the_sprint_of_the_papers_appendix() {
+    sprint(&crate::paper::appendix());
+}
+
+#[test]
 fn the_order_is_issued_past_a_heap_of_older_notices() {
     let garden = Garden::sample();
     let nag = "# To nag with list\n\n\

@@ -39,16 +39,16 @@ pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
 }
 
 fn counts(state: &State, status: &StatusView) -> String {
+    let some = |count: usize, text: String| (count > 0).then_some(text);
     let counts = [
-        (status.active.len(), format!("{} active", status.active.len())),
-        (status.queued, format!("{} queued", status.queued)),
-        (status.timers, words::count(status.timers, "timer")),
-        (state.steps.saturating_sub(1), format!("{} to go", words::count(state.steps, "step"))),
-        (state.attached.into(), "attached".into()),
+        some(status.active.len(), format!("{} active", status.active.len())),
+        some(status.queued, format!("{} queued", status.queued)),
+        some(status.timers, words::count(status.timers, "timer")),
+        some(state.steps.saturating_sub(1), format!("{} to go", words::count(state.steps, "step"))),
+        state.attached.then(|| "attached".into()),
+        status.hooks.map(|address| format!("hooks at {address}")),
     ];
-    let shown: Vec<_> =
-        counts.into_iter().filter(|(count, _)| *count > 0).map(|(_, text)| text).collect();
-    shown.join(" · ")
+    counts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }
 
 fn needs(state: &State, status: &StatusView) -> Line<'static> {

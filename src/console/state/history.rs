@@ -152,6 +152,8 @@ impl History {
             Window::Latest => {
                 (self.entries, self.older, self.newer) = (entries.into(), full, false)
             }
+            // Asked for by a window that has been discarded since.
+            _ if self.entries.is_empty() => return,
             Window::After(0) => {
                 (self.entries, self.older, self.newer) = (entries.into(), false, full);
                 self.wanted = None;

@@ -56,6 +56,8 @@ pub struct State {
     pub zoomed: bool,
     pub dialog: Option<Dialog>,
     pub flash: Option<Flash>,
+    /// When the bell last rang.
+    pub rang: Option<Timestamp>,
 
     pub pulls: Pulls,
     /// Presses of the step key that have not been answered. One of them is with the runtime.

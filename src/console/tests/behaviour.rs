@@ -71,6 +71,8 @@ fn an_arrival_rings_and_leaves_the_keyboard_alone() {
     bench.press("cdir").change(|garden| garden.ask(Decision, "Well?").choices.clear());
     bench.press("\t").shows("› director do ").change(|_| {});
     assert_eq!(bench.bells, 1);
+    bench.change(|garden| garden.ask(Decision, "And?").choices.clear());
+    assert_eq!(bench.bells, 1, "a flood rings once");
 }
 
 #[test]
@@ -138,6 +140,7 @@ fn one_run_can_be_shown_alone() {
     garden.entries.last_mut().unwrap().moment.run = RunId(1 << 32);
     let mut bench = Bench::new(garden);
     bench.press("r").shows("run 00000001").hides("Have").press("r").shows("Have");
+    bench.handle(Message::Changed).handle(Message::PullDue).burst("r\x1b").settle().shows("Have");
 }
 
 #[test]

@@ -235,6 +235,7 @@ impl Garden {
         StatusView {
             root: "/gardens/sample-garden".into(),
             works: true,
+            hooks: None,
             paused: self.paused,
             active: self.active.clone(),
             queued: queued.clone().count(),

@@ -109,7 +109,11 @@ impl Caption {
                 let resumes = resumes.as_ref().map(|resumes| format!("resumes {resumes}"));
                 match status {
                     0 => Self::new("↩", theme.waiting, "return"),
-                    _ => Self::new("↩", theme.failed, format!("status {status}")),
+                    _ => Self::new(
+                        "↩",
+                        theme.failed,
+                        format!("status {status}{}", if *of > 1 { "," } else { "" }),
+                    ),
                 }
                 .and((*of > 1).then(|| format!("{returned}/{of}")), theme.waiting.bold())
                 .noting(resumes.unwrap_or_default(), theme.waiting)

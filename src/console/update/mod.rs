@@ -15,6 +15,7 @@ use crate::protocol::Stepped;
 pub fn update(state: &mut State, message: Message, now: Timestamp) -> Vec<Command> {
     state.now = now;
     state.flash.take_if(|flash| flash.remaining(now).is_some_and(|left| left.is_zero()));
+    let shows = message.shows();
     let mut turn = Turn { state, commands: Vec::new() };
     match message {
         Message::Changed => turn.state.pulls.overview_stale = true,
@@ -35,8 +36,10 @@ pub fn update(state: &mut State, message: Message, now: Timestamp) -> Vec<Comman
         Message::Chirped(sent) => turn.chirped(sent),
         Message::Settled(id, outcome) => turn.settled(id, outcome),
     }
-    turn.release_held();
-    pages::refresh(turn.state);
+    if shows {
+        turn.release_held();
+        pages::refresh(turn.state);
+    }
     turn.commands
 }
 

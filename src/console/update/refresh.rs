@@ -1,15 +1,19 @@
 //! Decides what to pull, and takes in what comes back. One pull is in flight at a time.
 
+use std::time::Duration;
+
 use super::Turn;
 use crate::console::message::{Command, Errand};
 use crate::console::pull::{Details, DetailsWanted, Overview, OverviewWanted, PAGE};
 use crate::console::state::{Awaited, Dialog, Pane, State, Tab, Tone};
+use crate::console::text::words;
 use crate::console::timeline::live_rows;
 use crate::model::{ActivationId, Animator, Outcome, Seq};
 use crate::protocol::Refusal;
 
 /// How many silent steps are passed over in search of one that printed something.
 const LOOK_BACK: usize = 5;
+const BETWEEN_BELLS: Duration = Duration::from_secs(1);
 
 impl Turn<'_> {
     pub fn pull(&mut self) {
@@ -70,7 +74,9 @@ impl Turn<'_> {
             }
             state.history.set_live(live_rows(&unfinished, &asks, wanted.run, state.now));
         }
-        if state.inbox.take(asks, keyboard) && state.status.is_some() {
+        let rested = state.rang.is_none_or(|rang| words::between(rang, state.now) >= BETWEEN_BELLS);
+        if state.inbox.take(asks, keyboard) && state.status.is_some() && rested {
+            state.rang = Some(state.now);
             self.commands.push(Command::Bell);
         }
         if state.tree.take(entities) && state.entity().is_some_and(|view| !view.problems.is_empty())
