@@ -68,4 +68,12 @@ pub fn flash(state: &State, body: Rect, buffer: &mut Buffer) {
     clear(area, buffer);
     write(&lines, area, buffer);
     buffer.set_style(area, style);
+    // No tail of a label in the border is left showing.
+    for x in area.right()..body.right() {
+        let cell = &mut buffer[(x, body.bottom() - 1)];
+        if cell.symbol().starts_with(|glyph| ('─'..='╿').contains(&glyph)) {
+            break;
+        }
+        cell.set_char(' ');
+    }
 }
