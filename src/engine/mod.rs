@@ -14,6 +14,8 @@ mod retry;
 mod returns;
 mod state;
 mod statements;
+#[cfg(test)]
+mod tests;
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};

@@ -14,7 +14,7 @@ const DELAY: Duration = Duration::from_millis(400);
 pub(super) struct Checkpoints {
     /// `None` while a pass has it.
     mirror: Option<Mirror>,
-    pass: Option<JoinHandle<(Mirror, Result<Seq>)>>,
+    pass: Option<JoinHandle<(Mirror, Result<Option<Seq>>)>>,
     due: Option<Instant>,
 }
 
@@ -24,9 +24,7 @@ impl Checkpoints {
     }
 
     pub fn schedule(&mut self, is_behind: bool) {
-        if is_behind && self.due.is_none() {
-            self.due = Some(Instant::now() + DELAY);
-        }
+        self.due = is_behind.then(|| self.due.unwrap_or_else(|| Instant::now() + DELAY));
     }
 
     pub fn due(&self) -> Option<Instant> {
@@ -37,14 +35,14 @@ impl Checkpoints {
         self.due = None;
         self.pass = self.mirror.take().map(|mut mirror| {
             tokio::task::spawn_blocking(move || {
-                let passed = mirror.run(pass);
+                let passed = mirror.run(pass, false);
                 (mirror, passed)
             })
         });
     }
 
     /// Never, unless a pass is running.
-    pub async fn finished(&mut self) -> Result<Seq> {
+    pub async fn finished(&mut self) -> Result<Option<Seq>> {
         let Some(pass) = &mut self.pass else { return std::future::pending().await };
         let joined = pass.await;
         self.pass = None;
@@ -58,15 +56,13 @@ impl Checkpoints {
         store: &mut Store,
         items: impl Iterator<Item = &Item>,
     ) -> Result<()> {
-        let mut is_behind = store.is_behind();
         if self.pass.is_some() {
             self.finished().await?;
-            is_behind = true;
         }
         let mirror = self.mirror.as_mut().context("an earlier pass over the files failed")?;
         let mut pass = store.pass();
-        if mirror.restore(&mut pass, items) || is_behind {
-            store.journal.checkpoint(mirror.run(pass)?)?;
+        if mirror.restore(&mut pass, items) || store.is_behind() {
+            store.journal.catch_up(mirror.run(pass, true)?)?;
         }
         Ok(())
     }

@@ -178,7 +178,7 @@ impl Runtime {
                 Some(ended) = self.steps.next() => self.finish_steps(ended),
                 Some(disturbance) = self.programs.disturbances.recv() => self.disturbed(disturbance),
                 Some(stimulus) = self.triggers.next() => self.stimulated(stimulus),
-                passed = self.checkpoints.finished() => self.store.journal.checkpoint(passed?)?,
+                passed = self.checkpoints.finished() => self.store.journal.catch_up(passed?)?,
                 () = &mut sleep, if deadline.is_some() => {}
                 () = tokio::task::yield_now(), if has_more => {}
             }

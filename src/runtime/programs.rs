@@ -1,7 +1,5 @@
 //! Keeps the engine's programs the same as the files.
 
-use std::collections::HashSet;
-use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
@@ -11,7 +9,7 @@ use super::{Options, Role, Runtime};
 use crate::language::Garden;
 use crate::model::folder;
 use crate::protocol::Event;
-use crate::workspace::{self, Disturbance, Watch};
+use crate::workspace::{self, Disturbance, Places, Watch};
 
 /// An editor takes several writes to save a file. Steps wait until it has been quiet this long.
 const SAVING: Duration = Duration::from_millis(25);
@@ -25,7 +23,8 @@ pub(super) struct Programs {
     /// `None` for an errand.
     watch: Option<notify::Result<Watch>>,
     swaps: Vec<(String, String)>,
-    folders: Vec<PathBuf>,
+    /// As last loaded, until they are watched.
+    places: Places,
     edited_since: Option<Instant>,
     due: Option<Instant>,
 }
@@ -39,7 +38,7 @@ impl Programs {
             disturbances,
             watch: (options.role != Role::Errand).then(|| Watch::new(&options.root, sender)),
             swaps: options.swaps.clone(),
-            folders: loaded.folders,
+            places: loaded.places,
             edited_since: None,
             due: None,
         };
@@ -92,7 +91,7 @@ impl Runtime {
             Ok(garden) => self.engine.set_garden(garden.into()),
             Err(reason) => self.warn(format!("edits are not taken up: {reason}")),
         }
-        self.programs.folders = loaded.folders;
+        self.programs.places = loaded.places;
         self.publish(Event::Changed);
         self.watch_programs()
     }
@@ -102,16 +101,13 @@ impl Runtime {
         self.commit()?;
         let garden = self.engine.garden().clone();
         if let Some(watch) = &mut self.programs.watch {
-            let mut folders: HashSet<_> = self.programs.folders.drain(..).collect();
             for entity in garden.entities.keys() {
-                let hopper = entity.folder(self.engine.root()).join(folder::HOPPER);
                 // So that there is somewhere to drop a file. It may well be there already.
-                std::fs::create_dir(&hopper).ok();
-                folders.insert(hopper);
+                std::fs::create_dir(entity.folder(self.engine.root()).join(folder::HOPPER)).ok();
             }
+            let places = std::mem::take(&mut self.programs.places);
             let covered = watch.as_mut().map_err(|error| error.to_string());
-            match covered.and_then(|watch| watch.cover(folders).map_err(|error| error.to_string()))
-            {
+            match covered.and_then(|watch| watch.cover(places).map_err(|error| error.to_string())) {
                 // A file may have been written between the load and the watch.
                 Ok(true) => self.programs.due = Some(Instant::now() + FOLDERS),
                 Ok(false) => {}

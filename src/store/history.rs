@@ -1,5 +1,5 @@
-//! Reads the past out of the journal. Each look-up uses a table up to the checkpoint, and scans
-//! the few records after it.
+//! Reads the past out of the journal. Each look-up uses a table as far as that goes, and
+//! scans the few records after it.
 
 use std::ops::RangeInclusive;
 
@@ -41,7 +41,7 @@ impl Journal {
             None => vec![(scan, after, before)],
             Some(_) => vec![
                 ("by_run JOIN records USING (seq) WHERE by_run.run = :run", after, before),
-                (scan, after.max(self.checkpoint), before),
+                (scan, after.max(self.indexed), before),
             ],
         };
         if newest {
@@ -90,7 +90,7 @@ impl Journal {
              UNION SELECT {column} FROM records WHERE seq > ?3 AND {within}"
         );
         let mut select = self.db.prepare_cached(&sql)?;
-        let bounds = [signed(*ids.start()), signed(*ids.end()), self.checkpoint.cast_signed()];
+        let bounds = [signed(*ids.start()), signed(*ids.end()), self.indexed.cast_signed()];
         let found = select.query_map(bounds, |row| row.get::<_, Option<i64>>(0))?;
         Ok(found
             .collect::<Result<Vec<_>, _>>()?
@@ -107,7 +107,7 @@ impl Journal {
              WHERE by_activation.activation = ?1
              UNION ALL SELECT moment, rest FROM records WHERE seq > ?2 AND activation = ?1",
         )?;
-        let mut rows = select.query([signed(id.0), self.checkpoint.cast_signed()])?;
+        let mut rows = select.query([signed(id.0), self.indexed.cast_signed()])?;
         rows.next()?.map(|row| Ok(Record { moment: json(row, 0)?, ..json(row, 1)? })).transpose()
     }
 

@@ -3,7 +3,9 @@
 use serde_json::{Value as Json, json};
 
 use crate::language::parse_message;
-use crate::model::{Body, EntityName, FORMAT, GardenPath, Item, Mark, Message, Stage, folder};
+use crate::model::{
+    Body, EntityName, FORMAT, GardenPath, Item, ItemKey, Mark, Message, ReturnTo, Stage, folder,
+};
 
 const FENCE: &str = "\n```json\n";
 
@@ -22,6 +24,23 @@ pub(super) fn path(item: &Item) -> GardenPath {
         Item::Run(run) => waiting("run", run.id.0),
         Item::Text(text) => waiting("method", text.digest.0),
         Item::Mark(mark) => waiting("mark", Mark::key(&mark.entity, &mark.name).0),
+    })
+}
+
+/// The inverse of [`path`].
+pub(super) fn key(folder: &str, name: &str) -> Option<ItemKey> {
+    let (kind, id) = name.strip_suffix(".md")?.rsplit_once('-')?;
+    Some(match (folder, kind) {
+        (folder::HOPPER, _) | (_, "message") => ItemKey::Message(id.parse().ok()?),
+        (folder::INBOX, _) => ItemKey::Ask(id.parse().ok()?),
+        (_, "frame") => ItemKey::Frame(id.parse().ok()?),
+        (_, "run") => ItemKey::Run(id.parse().ok()?),
+        (_, "method") => ItemKey::Text(id.parse().ok()?),
+        (_, "mark") => ItemKey::Mark(id.parse().ok()?),
+        _ => ItemKey::Return(ReturnTo {
+            frame: id.parse().ok()?,
+            call: kind.strip_prefix("return-")?.parse().ok()?,
+        }),
     })
 }
 

@@ -1,5 +1,5 @@
 //! The journal: SQLite in WAL mode, fully synced. A commit appends to one table, and the look-up
-//! tables catch up at each checkpoint.
+//! tables catch up in batches.
 
 use std::path::{Path, PathBuf};
 
@@ -16,16 +16,18 @@ const SCHEMA: &str = "
     CREATE TABLE by_run (run INTEGER, seq INTEGER, PRIMARY KEY (run, seq)) WITHOUT ROWID;
     CREATE TABLE by_activation (activation INTEGER PRIMARY KEY, seq INTEGER NOT NULL);
     CREATE TABLE texts (digest INTEGER PRIMARY KEY, text TEXT NOT NULL);
-    CREATE TABLE checkpoint (seq INTEGER NOT NULL);
-    INSERT INTO checkpoint VALUES (0);
+    CREATE TABLE progress (checkpoint INTEGER NOT NULL, indexed INTEGER NOT NULL);
+    INSERT INTO progress VALUES (0, 0);
 ";
 
 pub struct Journal {
     pub(super) db: Connection,
     path: PathBuf,
     head: Seq,
-    /// The files and the look-up tables hold everything up to here.
+    /// The files hold, synced, everything up to here.
     pub(super) checkpoint: Seq,
+    /// The look-up tables hold everything up to here.
+    pub(super) indexed: Seq,
 }
 
 /// An ID as SQLite's signed integer, in the same order, so that a prefix is a range.
@@ -60,8 +62,9 @@ impl Journal {
         }
         let number = |sql| db.query_row(sql, [], |row| row.get(0).map(i64::cast_unsigned));
         let head = number("SELECT coalesce(max(seq), 0) FROM records")?;
-        let checkpoint = number("SELECT seq FROM checkpoint")?;
-        Ok(Self { db, path: path.to_owned(), head, checkpoint })
+        let checkpoint = number("SELECT checkpoint FROM progress")?;
+        let indexed = number("SELECT indexed FROM progress")?;
+        Ok(Self { db, path: path.to_owned(), head, checkpoint, indexed })
     }
 
     pub fn head(&self) -> Seq {
@@ -77,22 +80,24 @@ impl Journal {
         Ok(first)
     }
 
-    /// Notes that the files hold, synced, everything up to `through`.
-    pub fn checkpoint(&mut self, through: Seq) -> Result<()> {
+    /// Brings the look-up tables up to date, and moves the checkpoint if a pass has synced.
+    pub fn catch_up(&mut self, synced: Option<Seq>) -> Result<()> {
         ensure!(self.path.exists(), "the journal {} was removed while in use", self.path.display());
-        let range = [self.checkpoint.cast_signed(), through.cast_signed()];
+        let checkpoint = synced.unwrap_or(self.checkpoint);
         self.in_one_commit(|db| {
             for column in ["run", "activation"] {
                 let sql = format!(
                     "INSERT OR IGNORE INTO by_{column} SELECT {column}, seq FROM records
-                     WHERE seq > ? AND seq <= ? AND {column} NOT NULL"
+                     WHERE seq > ? AND {column} NOT NULL"
                 );
-                db.prepare_cached(&sql)?.execute(range)?;
+                db.prepare_cached(&sql)?.execute([self.indexed.cast_signed()])?;
             }
-            db.prepare_cached("UPDATE checkpoint SET seq = ?")?.execute([range[1]])?;
+            let progress = [checkpoint, self.head].map(Seq::cast_signed);
+            db.prepare_cached("UPDATE progress SET checkpoint = ?, indexed = ?")?
+                .execute(progress)?;
             Ok(())
         })?;
-        self.checkpoint = through;
+        (self.checkpoint, self.indexed) = (checkpoint, self.head);
         Ok(())
     }
 

@@ -1,19 +1,24 @@
 //! Brings the item files up to date with the journal, and syncs them. Runs off the commit path.
+//!
+//! Files are written in place. One that a crash tears has a record after the checkpoint, which
+//! gives its whole value again.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
 use super::{effects, item_file};
 use crate::model::{GardenPath, Item, ItemKey, Seq};
 
-/// Item files are written under this prefix and then renamed, so that none is ever half written.
-pub(super) const DRAFT: &str = ".writing-";
-/// Past this many files, one sync of the file system beats a sync of each.
-const MANY: usize = 64;
+/// More files than this are synced less often, since those of a wide fan-out are soon gone again.
+const FEW: usize = 64;
+const SELDOM: Duration = Duration::from_secs(3);
+/// Past this, syncing the whole file system is quicker, though it waits for others' writes too.
+const MANY: usize = 500;
 
 pub struct Pass {
     pub(super) through: Seq,
@@ -23,12 +28,21 @@ pub struct Pass {
 }
 
 pub struct Mirror {
-    pub(super) root: PathBuf,
+    root: PathBuf,
     /// Where each item's file is. A crash while a message changes folders leaves it in two.
     pub(super) files: HashMap<ItemKey, Vec<GardenPath>>,
+    unsynced: HashSet<GardenPath>,
+    /// Those that have gained or lost a file since the last sync.
+    folders: HashSet<PathBuf>,
+    synced: Instant,
 }
 
 impl Mirror {
+    pub(super) fn new(root: &Path) -> Self {
+        let (files, unsynced, folders) = Default::default();
+        Self { root: root.to_owned(), files, unsynced, folders, synced: Instant::now() }
+    }
+
     /// Adds to the pass those of `items` whose files somebody has removed while the runtime ran.
     /// Says whether the pass has any item to write.
     pub fn restore<'a>(&self, pass: &mut Pass, items: impl Iterator<Item = &'a Item>) -> bool {
@@ -41,47 +55,51 @@ impl Mirror {
         !pass.items.is_empty()
     }
 
-    /// Gives the newest record that the files now hold.
-    pub fn run(&mut self, pass: Pass) -> Result<Seq> {
-        let mut drafts = Vec::new();
-        let mut obsolete = Vec::new();
+    /// Gives the newest record that the files now hold, if it synced them.
+    pub fn run(&mut self, pass: Pass, must_sync: bool) -> Result<Option<Seq>> {
+        pass.files.into_iter().for_each(|path| self.touched(path, true));
         for (key, item) in pass.items {
-            let mut old = self.files.remove(&key).unwrap_or_default();
+            let mut obsolete = self.files.remove(&key).unwrap_or_default();
             if let Some(item) = item {
                 let path = item_file::path(&item);
-                let file = path.under(&self.root);
-                let name = file.file_name().unwrap_or_default().to_string_lossy();
-                let draft = file.with_file_name(format!("{DRAFT}{name}"));
-                effects::overwrite(&draft, &item_file::render(&item)?)
+                effects::overwrite(&path.under(&self.root), &item_file::render(&item)?)
                     .with_context(|| format!("cannot write {path}"))?;
-                old.retain(|old| *old != path);
-                self.files.insert(key, vec![path]);
-                drafts.push((draft, file));
+                obsolete.retain(|old| *old != path);
+                self.files.insert(key, vec![path.clone()]);
+                self.touched(path, true);
             }
-            obsolete.extend(old.iter().map(|path| path.under(&self.root)));
+            for path in obsolete {
+                remove(&path.under(&self.root))?;
+                self.touched(path, false);
+            }
         }
-        let written: Vec<_> = pass.files.iter().map(|path| path.under(&self.root)).collect();
-        self.sync(
-            drafts.iter().map(|(draft, _)| draft).chain(&written).map(PathBuf::as_path).collect(),
-        )?;
-        for (draft, file) in &drafts {
-            fs::rename(draft, file).with_context(|| format!("cannot write {}", file.display()))?;
-        }
-        obsolete.iter().try_for_each(|file| remove(file))?;
-        // Any folder on the way may be new, too.
-        let touched = drafts.iter().map(|(_, file)| file).chain(&obsolete).chain(&written);
-        let folders = touched
-            .flat_map(|file| file.ancestors().skip(1).take_while(|f| f.starts_with(&self.root)));
-        self.sync(folders.collect())?;
-        Ok(pass.through)
+        let is_time = must_sync || self.unsynced.len() <= FEW || self.synced.elapsed() >= SELDOM;
+        is_time.then(|| self.sync().map(|()| pass.through)).transpose()
     }
 
-    fn sync(&self, paths: BTreeSet<&Path>) -> Result<()> {
-        if paths.len() > MANY {
-            let synced = File::open(&self.root).and_then(|root| Ok(rustix::fs::syncfs(root)?));
-            return synced.context("cannot sync the garden's files");
+    fn touched(&mut self, path: GardenPath, exists: bool) {
+        self.folders.extend(Path::new(path.as_str()).parent().map(Path::to_owned));
+        if exists {
+            self.unsynced.insert(path);
+        } else {
+            self.unsynced.remove(&path);
         }
-        paths.into_iter().try_for_each(sync)
+    }
+
+    fn sync(&mut self) -> Result<()> {
+        let (files, folders) =
+            (std::mem::take(&mut self.unsynced), std::mem::take(&mut self.folders));
+        // Any folder on the way may be new, too.
+        let folders: BTreeSet<_> = folders.iter().flat_map(|folder| folder.ancestors()).collect();
+        if files.len() + folders.len() > MANY {
+            (File::open(&self.root).and_then(|root| Ok(rustix::fs::syncfs(root)?)))
+                .context("cannot sync the garden's files")?;
+        } else {
+            let files = files.iter().map(|file| Path::new(file.as_str()));
+            files.chain(folders).try_for_each(|path| sync(&self.root.join(path)))?;
+        }
+        self.synced = Instant::now();
+        Ok(())
     }
 }
 

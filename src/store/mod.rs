@@ -43,8 +43,6 @@ pub struct Store {
     stale: HashMap<ItemKey, Option<Item>>,
     /// Written, but not synced.
     unsynced: HashSet<GardenPath>,
-    /// The newest record that has been handed to a mirror pass.
-    passed: Seq,
     /// Last, so that the journal is closed before another process may open it.
     _lock: Lock,
 }
@@ -100,14 +98,13 @@ impl Store {
 
     /// Whether the files trail the journal.
     pub fn is_behind(&self) -> bool {
-        self.passed < self.journal.head() || !self.stale.is_empty()
+        self.journal.checkpoint < self.journal.head() || !self.stale.is_empty()
     }
 
-    /// The work that brings the files up to date. Report its success to [`Journal::checkpoint`].
+    /// The work that brings the files up to date. Report its success to [`Journal::catch_up`].
     pub fn pass(&mut self) -> Pass {
-        self.passed = self.journal.head();
         Pass {
-            through: self.passed,
+            through: self.journal.head(),
             items: std::mem::take(&mut self.stale),
             files: std::mem::take(&mut self.unsynced),
         }

@@ -40,14 +40,14 @@ impl Store {
         crate::process::wait_for_keepers(root)
             .context("cannot wait for the last runtime's processes")?;
         let (applied, written_through) = Applied::open(&private)?;
-        let (tail, passed) = (journal.tail()?, journal.checkpoint);
+        let tail = journal.tail()?;
         let (stale, unsynced) = Default::default();
-        let store =
-            Self { root: root.to_owned(), journal, applied, stale, unsynced, passed, _lock: lock };
-        let mirror = Mirror { root: root.to_owned(), files: HashMap::new() };
+        let store = Self { root: root.to_owned(), journal, applied, stale, unsynced, _lock: lock };
+        let mirror = Mirror::new(root);
         let mut recovered = Recovered { store, mirror, changes: Vec::new(), warnings: Vec::new() };
+        let replayed = recovered.replay(tail, written_through)?;
         recovered.read_items(&entities.collect())?;
-        recovered.replay(tail, written_through)?;
+        recovered.changes.extend(replayed);
         let mut texts = HashMap::new();
         for change in &mut recovered.changes {
             if let Change::Put(item) = change {
@@ -67,10 +67,15 @@ impl Recovered {
             let files = fs::read_dir(entity.folder(&self.store.root).join(kept));
             for file in files.into_iter().flatten().flatten() {
                 let name = file.file_name().to_string_lossy().into_owned();
-                if name.starts_with(mirror::DRAFT) {
-                    mirror::remove(&file.path())?;
-                } else if folder::is_item_file(&name) {
+                if folder::is_item_file(&name) {
                     let path = entity.file(&format!("{kept}/{name}"));
+                    // It may be torn, and the journal has its item anyway.
+                    if let Some(key) =
+                        item_file::key(kept, &name).filter(|key| self.store.stale.contains_key(key))
+                    {
+                        self.mirror.files.entry(key).or_default().push(path);
+                        continue;
+                    }
                     let text = fs::read_to_string(file.path()).map_err(Unreadable::from);
                     match text.and_then(|text| item_file::parse(&text, entity)) {
                         Ok((item, written_in)) => found.push((item, path, written_in)),
@@ -103,7 +108,7 @@ impl Recovered {
         Ok(())
     }
 
-    fn replay(&mut self, tail: Vec<(Seq, Record)>, written_through: Seq) -> Result<()> {
+    fn replay(&mut self, tail: Vec<(Seq, Record)>, written_through: Seq) -> Result<Vec<Change>> {
         let mut by_file: IndexMap<&GardenPath, Vec<&FileEffect>> = IndexMap::new();
         for (seq, record) in &tail {
             for effect in record.effects.iter().filter(|_| *seq > written_through) {
@@ -124,8 +129,8 @@ impl Recovered {
             let text: String = effects.iter().map(|effect| &*effect.text).collect();
             self.warnings.extend(effects::rescue(&self.store.root, path, &text, replayed)?);
         }
-        self.changes.extend(tail.into_iter().flat_map(|(_, record)| record.changes));
-        self.store.applied.set(self.store.journal.head())
+        self.store.applied.set(self.store.journal.head())?;
+        Ok(tail.into_iter().flat_map(|(_, record)| record.changes).collect())
     }
 }
 

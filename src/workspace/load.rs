@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 
 use ignore::WalkBuilder;
 
-use super::{is_garden, read_text};
+use super::{Places, is_garden, read_text};
 use crate::language::{EntitySource, GardenSource, SourceFile};
 use crate::model::{EntityName, GardenPath, folder, limit};
 
 pub struct Loaded {
     pub source: GardenSource,
-    /// Every folder in which a program or an entity could appear.
-    pub folders: Vec<PathBuf>,
+    pub places: Places,
 }
 
 pub fn load(root: &Path) -> Loaded {
@@ -25,7 +24,14 @@ pub fn load(root: &Path) -> Loaded {
     }
     let garden = Listing::of(root, "").source(folder::GARDEN_FILE);
     let garden = garden.unwrap_or_else(|| missing(GardenPath::new(folder::GARDEN_FILE), ""));
-    Loaded { source: GardenSource { garden, entities }, folders }
+    let programs = entities.iter().flat_map(|entity| entity.programs.iter().chain(&entity.config));
+    let files = programs.chain([&garden]).map(|file| file.path.under(root));
+    let hoppers = entities.iter().map(|entity| entity.name.folder(root).join(folder::HOPPER));
+    let places = Places {
+        folders: folders.into_iter().chain(hoppers.clone()).collect(),
+        contents: files.chain(hoppers).chain([root.join(".gitignore")]).collect(),
+    };
+    Loaded { source: GardenSource { garden, entities }, places }
 }
 
 fn searched_folders(root: &Path) -> Vec<PathBuf> {

@@ -16,7 +16,7 @@ pub use glob::Glob;
 pub use load::{Loaded, load};
 pub use scaffold::{init, new_entity};
 pub use settling::Settling;
-pub use watch::{Disturbance, Watch};
+pub use watch::{Disturbance, Places, Watch};
 
 use crate::model::folder;
 

@@ -1,5 +1,4 @@
-//! Notices edits to programs, new folders and files dropped in hoppers. Everything else that is
-//! written in a garden is filtered out on the watcher's own thread.
+//! Notices edits to programs, new folders and files dropped in hoppers.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -22,9 +21,20 @@ pub enum Disturbance {
     },
 }
 
+/// The places where a change matters.
+#[derive(Default)]
+pub struct Places {
+    /// Folders in which only names matter: what is made, removed or renamed.
+    pub folders: HashSet<PathBuf>,
+    /// Programs, and the folders in which writes matter too.
+    pub contents: HashSet<PathBuf>,
+}
+
+/// Two watchers, so that a step's writes beside its `entity.md` wake no thread at all.
 pub struct Watch {
-    watcher: RecommendedWatcher,
-    watched: HashSet<PathBuf>,
+    names: RecommendedWatcher,
+    contents: RecommendedWatcher,
+    watched: Places,
 }
 
 impl Watch {
@@ -39,22 +49,34 @@ impl Watch {
             };
             found.and_then(|found| disturbances.send(found).ok());
         };
-        let config = Config::default().with_event_kinds(EventKindMask::CORE);
-        Ok(Self { watcher: RecommendedWatcher::new(handle, config)?, watched: HashSet::new() })
+        let watcher = |kinds| {
+            RecommendedWatcher::new(handle.clone(), Config::default().with_event_kinds(kinds))
+        };
+        Ok(Self {
+            names: watcher(
+                EventKindMask::CREATE | EventKindMask::REMOVE | EventKindMask::MODIFY_NAME,
+            )?,
+            contents: watcher(EventKindMask::MODIFY_DATA | EventKindMask::MODIFY_META)?,
+            watched: Places::default(),
+        })
     }
 
-    /// Watches `folders`, and says whether any is new. The others are watched again too, since a
-    /// folder that was removed and made again has lost its watch.
-    pub fn cover(&mut self, folders: HashSet<PathBuf>) -> notify::Result<bool> {
-        for folder in &folders {
-            match self.watcher.watch(folder, RecursiveMode::NonRecursive) {
-                Err(error) if folder.exists() => return Err(error),
-                _ => {}
+    /// Watches `places`, and says whether any is new. The others are watched again too, since one
+    /// that was removed and made again has lost its watch.
+    pub fn cover(&mut self, places: Places) -> notify::Result<bool> {
+        for (watcher, paths) in
+            [(&mut self.names, &places.folders), (&mut self.contents, &places.contents)]
+        {
+            for path in paths {
+                match watcher.watch(path, RecursiveMode::NonRecursive) {
+                    Err(error) if path.exists() => return Err(error),
+                    _ => {}
+                }
             }
         }
-        let grew = !folders.is_subset(&self.watched);
-        self.watched = folders;
-        Ok(grew)
+        let before = std::mem::replace(&mut self.watched, places);
+        Ok(!self.watched.folders.is_subset(&before.folders)
+            || !self.watched.contents.is_subset(&before.contents))
     }
 }
 
