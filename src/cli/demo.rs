@@ -7,7 +7,8 @@ use super::{Context, Exit, print};
 use crate::client::{self, Role, Session, Start};
 use crate::protocol::request::{Chirp, Typed};
 
-const GREETING: &str = "A sprint has started. When it has closed, press c for another order.";
+const RUNNING: &str = "A sprint has started. When it asks you to issue W-1, press a, then enter.";
+const PAUSED: &str = "A sprint is waiting. Press s to take one step, or space to let it run.";
 
 pub async fn demo(console: Open, context: &Context) -> Result<Exit> {
     console.check()?;
@@ -20,11 +21,13 @@ pub async fn demo(console: Open, context: &Context) -> Result<Exit> {
         .join("sample-garden");
     client::init(&root, true)?;
     let start = if console.paused { Start::Paused } else { Start::Running };
-    let session = Session::open(&context.options(&root, Role::Server, start)?, true).await?;
+    let options = context.options(&root, Role::Server, start)?;
+    let session = Session::open(&options, true).await?;
     let statement = "do open with order = W-1".into();
     let message = Typed { entity: "sprint-orders".into(), statement, args: Vec::new() };
     session.client.ask(Chirp { message, key: None }).await?;
-    let exit = console.show(session, Some(GREETING.into())).await;
+    let greeting = if console.paused { PAUSED } else { RUNNING };
+    let exit = console.show(session, Some(greeting.into()), &options).await;
     print::note(format_args!("To come back to this garden: garden -C {}", root.display()));
     exit
 }

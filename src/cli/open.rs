@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use clap::Args;
 
 use super::{Context, Exit, print};
-use crate::client::{Role, Session, Start};
+use crate::client::{Options, Role, Session, Start};
 use crate::console;
 use crate::protocol::request::{Pause, Status};
 
@@ -15,7 +15,7 @@ pub struct Open {
     /// Open the console paused: nothing runs until you step or resume
     #[arg(long)]
     pub paused: bool,
-    /// The console's theme: dark, light, high-contrast, terminal, or one of your own
+    /// The console's theme: default, dark, light, high-contrast, terminal, or one of your own
     #[arg(long, value_name = "NAME")]
     theme: Option<String>,
 }
@@ -38,7 +38,8 @@ impl Open {
         let root = context.root()?;
         self.check()?;
         let start = if self.paused { Start::Paused } else { Start::Wary };
-        let session = Session::open(&context.options(&root, Role::Server, start)?, true).await?;
+        let options = context.options(&root, Role::Server, start)?;
+        let session = Session::open(&options, true).await?;
         let greeting = match session.attached_to() {
             Some(pid) => Some(format!("Attached to the runtime in process {pid}.")),
             None if !self.paused && session.client.ask(Status).await?.paused => {
@@ -46,22 +47,36 @@ impl Open {
             }
             None => None,
         };
-        self.show(session, greeting).await
+        self.show(session, greeting, &options).await
     }
 
-    pub async fn show(self, mut session: Session, greeting: Option<String>) -> Result<Exit> {
-        let attached = session.attached_to().is_some();
-        if self.paused && attached {
-            session.client.ask(Pause(true)).await?;
+    /// If the session is attached and its runtime stops, goes on with a runtime of its own.
+    pub async fn show(
+        self,
+        mut session: Session,
+        mut greeting: Option<String>,
+        options: &Options,
+    ) -> Result<Exit> {
+        loop {
+            let attached = session.attached_to().is_some();
+            if self.paused && attached {
+                session.client.ask(Pause(true)).await.ok();
+            }
+            let looks = console::Options { attached, theme: self.theme.clone(), greeting };
+            let shown = console::run(session.client.clone(), session.events(), looks).await;
+            let is_orphaned = attached && session.client.ask(Status).await.is_err();
+            match session.close().await.and(shown) {
+                Err(error) => return Ok(print::failure(&error, Exit::Failed)),
+                Ok(()) if !is_orphaned => return Ok(Exit::Done),
+                Ok(()) => {}
+            }
+            // Somebody may have stopped it to stop its work.
+            session =
+                Session::open(&Options { start: Start::Paused, ..options.clone() }, true).await?;
+            greeting = Some(
+                "The other runtime stopped. This console has the garden now; space starts it."
+                    .into(),
+            );
         }
-        let options = console::Options { attached, theme: self.theme, greeting };
-        let shown = console::run(session.client.clone(), session.events(), options).await;
-        if attached && session.client.ask(Status).await.is_err() {
-            print::note("The runtime that this console was attached to has stopped.");
-        }
-        Ok(match session.close().await.and(shown) {
-            Ok(()) => Exit::Done,
-            Err(error) => print::failure(&error, Exit::Failed),
-        })
     }
 }

@@ -3,7 +3,7 @@
 use rustix::process::Signal;
 
 use crate::console_pty::Console;
-use crate::support::{Garden, column};
+use crate::support::{Garden, column, wait_until};
 
 /// Says that it has begun, and ends once the test has written `e/go`.
 const SLOW: &str = "# To work\n\n```sh\necho begun $GARDEN_ATTEMPT\n\
@@ -130,7 +130,7 @@ fn a_signal_in_mid_step_restores_the_terminal() {
 }
 
 #[test]
-fn an_attached_console_leaves_the_runtime_running_and_ends_with_it() {
+fn an_attached_console_leaves_the_runtime_running_and_takes_over_from_it() {
     let garden = Garden::of(SLOW);
     let serving = garden.serve();
     Console::open(&garden, &[]).press("ce do work\r").shows("begun 1").press("q").ends();
@@ -138,7 +138,9 @@ fn an_attached_console_leaves_the_runtime_running_and_ends_with_it() {
     garden.write("e/go", "");
     console.shows("begun 1").shows("finished");
     serving.stop();
-    console.ends();
+    console.shows("has the garden now").press(" ce do work\r");
+    wait_until("its own step", || garden.log().len() == 2);
+    console.shows("at rest").press("q").ends();
 }
 
 #[test]
