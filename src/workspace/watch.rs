@@ -1,10 +1,12 @@
 //! Notices edits to programs, new folders and files dropped in hoppers.
 
 use std::collections::HashSet;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use notify::event::{CreateKind, ModifyKind, RemoveKind, RenameMode};
-use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+use notify::{Config, Event, EventKind, EventKindMask, PathOp, RecommendedWatcher, Watcher};
 use tokio::sync::mpsc::UnboundedSender;
 
 use crate::model::{EntityName, folder};
@@ -32,9 +34,8 @@ pub struct Places {
 
 /// Two watchers, so that a step's writes beside its `entity.md` wake no thread at all.
 pub struct Watch {
-    names: RecommendedWatcher,
-    contents: RecommendedWatcher,
-    watched: Places,
+    names: Cover,
+    contents: Cover,
 }
 
 impl Watch {
@@ -50,33 +51,47 @@ impl Watch {
             found.and_then(|found| disturbances.send(found).ok());
         };
         let watcher = |kinds| {
-            RecommendedWatcher::new(handle.clone(), Config::default().with_event_kinds(kinds))
+            let watcher =
+                RecommendedWatcher::new(handle.clone(), Config::default().with_event_kinds(kinds))?;
+            notify::Result::Ok(Cover { watcher, watched: HashSet::new() })
         };
         Ok(Self {
             names: watcher(
                 EventKindMask::CREATE | EventKindMask::REMOVE | EventKindMask::MODIFY_NAME,
             )?,
             contents: watcher(EventKindMask::MODIFY_DATA | EventKindMask::MODIFY_META)?,
-            watched: Places::default(),
         })
     }
 
-    /// Watches `places`, and says whether any is new. The others are watched again too, since one
-    /// that was removed and made again has lost its watch.
+    /// Watches those of `places` that are new, and says whether any were.
     pub fn cover(&mut self, places: Places) -> notify::Result<bool> {
-        for (watcher, paths) in
-            [(&mut self.names, &places.folders), (&mut self.contents, &places.contents)]
-        {
-            for path in paths {
-                match watcher.watch(path, RecursiveMode::NonRecursive) {
-                    Err(error) if path.exists() => return Err(error),
-                    _ => {}
-                }
+        Ok(self.names.cover(places.folders)? | self.contents.cover(places.contents)?)
+    }
+}
+
+struct Cover {
+    watcher: RecommendedWatcher,
+    /// With its inode and birth, since a path that was removed and made again has lost its watch.
+    watched: HashSet<(PathBuf, u64, Option<SystemTime>)>,
+}
+
+impl Cover {
+    fn cover(&mut self, paths: HashSet<PathBuf>) -> notify::Result<bool> {
+        let identify = |path: PathBuf| {
+            path.metadata().ok().map(|found| (path, found.ino(), found.created().ok()))
+        };
+        let present: HashSet<_> = paths.into_iter().filter_map(identify).collect();
+        let new = present.difference(&self.watched);
+        let mut watches: Vec<_> = new.map(|(path, ..)| PathOp::watch_non_recursive(path)).collect();
+        let grew = !watches.is_empty();
+        while let Err(error) = self.watcher.update_paths(watches) {
+            if error.origin.is_none_or(|failed| failed.as_path().exists()) {
+                return Err(error.source);
             }
+            watches = error.remaining;
         }
-        let before = std::mem::replace(&mut self.watched, places);
-        Ok(!self.watched.folders.is_subset(&before.folders)
-            || !self.watched.contents.is_subset(&before.contents))
+        self.watched = present;
+        Ok(grew)
     }
 }
 
