@@ -100,14 +100,16 @@ fn the_desk_sends_each_approved_reply_once_and_sums_them_up() {
     wait_until("three decisions", || garden.inbox().len() == 3);
     serving.kill();
     let serving = garden.serve();
-    for (shown, answer) in [
+    let answers = [
         ("becomes café-menu", "send"),
-        ("**links**, of high", "edit\nIt's \"mended\"."),
+        ("**links**, of high", "edit"),
+        ("in place of this one", "It's \"mended\"."),
         ("Hello?", "drop"),
-    ] {
-        let decision =
-            garden.inbox().into_iter().find(|ask| text(&ask["text"]).contains(shown)).expect(shown);
-        garden.run(&["answer", &text(&decision["id"]), answer]).exits(0);
+    ];
+    for (shown, answer) in answers {
+        let decision = || garden.inbox().into_iter().find(|ask| text(&ask["text"]).contains(shown));
+        wait_until(shown, || decision().is_some());
+        garden.run(&["answer", &text(&decision().unwrap()["id"]), answer]).exits(0);
     }
     serving.kill();
     garden.run(&["run"]).exits(0);
