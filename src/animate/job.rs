@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::EntityLock;
 use crate::language::code::Code;
-use crate::model::{ActivationId, Call, Captured, EntityName, MessageId, RunId};
+use crate::model::{ActivationId, Call, Captured, Cost, Ending, EntityName, MessageId, RunId};
 use crate::process::{CANNOT_RUN, NOT_FOUND};
 
 pub struct Job {
@@ -38,16 +38,13 @@ pub struct Finish {
     pub writes: Vec<FileWrite>,
     /// Each entity's name is as the step wrote it.
     pub sends: Vec<(String, Call)>,
+    /// `None` unless an agent ran.
+    pub cost: Option<Cost>,
+    /// Files that an agent may not change and that changed while it ran. They have been put back
+    /// as they were, and the changes are kept until [`super::Animators::put_back`].
+    pub set_aside: Vec<String>,
     /// To be dropped once the writes are in their files.
     pub lock: Option<EntityLock>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Ending {
-    #[default]
-    Exited,
-    TimedOut,
-    Stopped,
 }
 
 #[derive(Clone, Debug, PartialEq)]

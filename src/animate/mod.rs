@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use futures_util::future::join_all;
-pub use job::{Ending, FileWrite, Finish, Job};
+pub use job::{FileWrite, Finish, Job};
 pub use lock::EntityLock;
 use tokio::sync::oneshot;
 

@@ -97,10 +97,11 @@ impl Display for Took {
 
 /// `✓ planner draft with order = "W-1"  python 12ms`
 pub fn activation(activation: &Activation, ended: Timestamp) -> String {
-    let Activation { entity, call, animator, attempt, status, outcome, started, .. } = activation;
+    let Activation { entity, call, animator, attempt, status, outcome, started, cost, .. } =
+        activation;
     let (mark, verdict) = match outcome {
         Outcome::Ok => (styled(GOOD, "✓"), String::new()),
-        Outcome::Failed | Outcome::Timeout => {
+        Outcome::Failed | Outcome::Gate | Outcome::Timeout => {
             (styled(BAD, "✗"), styled(BAD, format!(" {outcome}, status {status}")))
         }
         Outcome::Cancelled | Outcome::Interrupted => {
@@ -108,7 +109,9 @@ pub fn activation(activation: &Activation, ended: Timestamp) -> String {
         }
     };
     let again = if *attempt > 1 { format!(" attempt {attempt}") } else { String::new() };
-    let how = styled(DIM, format!("{animator} {}{again}", Took(ended.duration_since(*started))));
+    let cost = cost.map(|cost| format!(" {cost}")).unwrap_or_default();
+    let how =
+        styled(DIM, format!("{animator} {}{cost}{again}", Took(ended.duration_since(*started))));
     format!(
         "{mark} {} {}  {how}{verdict}",
         styled(NAME, entity),

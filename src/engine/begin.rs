@@ -67,7 +67,7 @@ impl Engine {
         let attempt =
             Attempt { id: ActivationId(self.id()), animator: Animator::None, started: now };
         let builtin = Attempt { animator: Animator::Builtin, ..attempt };
-        match self.plan(&message, entity, attempt) {
+        match self.plan(&message, entity, attempt.clone()) {
             Err(reason) => draft.refuse(&message, attempt, reason),
             Ok(Plan::Fail(call)) => {
                 draft.refuse(&message, builtin, argument(&call, "text").resolve(&self.root).into())
@@ -75,8 +75,11 @@ impl Engine {
             Ok(Plan::Receive(call)) => draft.file_notice(&message, builtin, &call),
             Ok(Plan::Segment(mut step, reading)) => match (&message.answer, reading) {
                 (Some(answer), _) => {
-                    step.attempt =
-                        Attempt { animator: Animator::Human, started: answer.asked, ..attempt };
+                    step.attempt = Attempt {
+                        animator: Animator::Human,
+                        started: answer.asked,
+                        id: step.attempt.id,
+                    };
                     let finished = draft.answered(answer, &message.entity);
                     draft.finish(&step, finished);
                 }
@@ -153,7 +156,7 @@ impl Engine {
         let started = self.running.get(&id).and_then(|step| {
             let message =
                 self.state.message(step.message.id).filter(|m| m.stage == Stage::Ready)?;
-            let stage = Stage::Started { attempt: step.attempt, once: step.settings.once };
+            let stage = Stage::Started { attempt: step.attempt.clone(), once: step.settings.once };
             Some(Change::Put(Item::Message(Message { stage, ..Message::clone(message) }.into())))
         });
         Record { changes: started.into_iter().collect(), ..Record::default() }

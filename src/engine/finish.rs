@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::draft::Draft;
 use super::{Engine, Step};
 use crate::model::{
-    Activation, ActivationId, Answer, AskKind, Attempt, Call, Captured, Detail, EntityName,
+    Activation, ActivationId, Answer, AskKind, Attempt, Call, Captured, Detail, Ending, EntityName,
     FileEffect, HopKind, Message, MessageId, Outcome, Record, Reply, Stage,
 };
 
@@ -27,13 +27,6 @@ pub struct Finished {
     pub effects: Vec<FileEffect>,
     /// Each entity is named as the step wrote it.
     pub sends: Vec<(String, Call)>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Ending {
-    Exited,
-    TimedOut,
-    Stopped,
 }
 
 /// The status of a process that SIGKILL ended, which a cut-short attempt is logged with.
@@ -76,7 +69,7 @@ impl Engine {
         let mut draft = Draft::new(self, step.message.run, &step.message.entity, now);
         if self.state.message(step.message.id).is_none() {
             draft.describe(&step, &finished);
-            draft.log(&step.message, step.attempt, KILLED, Outcome::Cancelled);
+            draft.log(&step.message, step.attempt.clone(), KILLED, Outcome::Cancelled);
             return draft.seal_with(None);
         }
         draft.finish(&step, finished);
@@ -86,7 +79,7 @@ impl Engine {
     pub(super) fn interrupted(&self, id: MessageId, now: Timestamp) -> Record {
         let Some(message) = self.state.message(id) else { return Record::default() };
         let mut draft = Draft::new(self, message.run, &message.entity, now);
-        if let Stage::Started { attempt, once } = message.stage {
+        if let Stage::Started { attempt, once } = message.stage.clone() {
             draft.interrupt(message, attempt, once);
         }
         draft.seal()
@@ -105,6 +98,7 @@ impl Draft<'_> {
             status,
             outcome,
             started: attempt.started,
+            cost: None,
         });
     }
 
@@ -132,7 +126,7 @@ impl Draft<'_> {
     pub fn finish(&mut self, step: &Step, mut finished: Finished) {
         if finished.ending == Ending::Stopped {
             self.describe(step, &finished);
-            return self.interrupt(&step.message, step.attempt, step.settings.once);
+            return self.interrupt(&step.message, step.attempt.clone(), step.settings.once);
         }
         let message = step.pinned();
         if finished.status == 0 {
@@ -140,7 +134,7 @@ impl Draft<'_> {
                 Ok(()) => {
                     self.describe(step, &finished);
                     self.record.effects = finished.effects;
-                    return self.log(&message, step.attempt, 0, Outcome::Ok);
+                    return self.log(&message, step.attempt.clone(), 0, Outcome::Ok);
                 }
                 Err(reason) => (finished.status, finished.error) = (1, Some(reason)),
             }
@@ -148,7 +142,7 @@ impl Draft<'_> {
         self.describe(step, &finished);
         let timed_out = finished.ending == Ending::TimedOut;
         let outcome = if timed_out { Outcome::Timeout } else { Outcome::Failed };
-        self.log(&message, step.attempt, finished.status, outcome);
+        self.log(&message, step.attempt.clone(), finished.status, outcome);
         // A person who answers with a failure means it.
         let retries = message.failures < step.settings.retries && message.answer.is_none();
         let (attempts, failures) = (message.attempts + 1, message.failures + 1);

@@ -25,7 +25,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 pub use begin::{Begun, Step};
-pub use finish::{Ending, Finished};
+pub use finish::Finished;
 pub use receive::{Incoming, TriggerMark};
 pub use state::State;
 

@@ -4,6 +4,7 @@
 //! `layout` cuts each at its statements, `binder` ties moustaches to names, and `check` compares
 //! calls with signatures. Values are filled in only after all that, by `scope` and `perform`.
 
+mod agent;
 mod binder;
 mod brief;
 mod check;
@@ -15,6 +16,7 @@ mod directory;
 mod entity;
 mod fault;
 mod garden;
+mod gate;
 mod haves;
 mod json;
 mod layout;
@@ -42,10 +44,12 @@ mod template;
 #[cfg(test)]
 mod tests;
 
+pub use agent::{Agent, Protocol};
 pub use brief::{BriefParts, brief};
 pub use entity::{Entity, Target};
 pub use fault::Fault;
 pub use garden::Garden;
+pub use gate::{Check, Gate, Test};
 pub use message::parse_message;
 pub use method::{Method, Trigger};
 pub use moustache::{Found, Moustache, Names, Origin, Part, Suffix, Template, is_name_character};
@@ -53,7 +57,7 @@ pub use perform::{Filled, Performed};
 pub use render::render;
 pub use scope::Scope;
 pub use segment::{Reading, Segment};
-pub use settings::{OnFailure, Settings};
+pub use settings::{CallBudget, OnFailure, Settings, Worktree};
 pub use source::{EntitySource, GardenSource, SourceFile};
 pub use statement::Statement;
 pub use suggestion::suggestion_in;

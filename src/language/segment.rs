@@ -105,11 +105,11 @@ impl Segment {
         for animator in [Animator::Python, Animator::Shell] {
             let (places, own): (Vec<Place>, Vec<Inset>) = insets
                 .iter()
-                .filter(|(_, inset)| code::reader(&inset.language) == Some(animator))
+                .filter(|(_, inset)| code::reader(&inset.language).as_ref() == Some(&animator))
                 .map(|&(place, inset)| (place, inset.clone()))
                 .unzip();
             if let Some(&place) = places.first() {
-                let (code, faults) = code::prepare(animator, file, &own, binder.names);
+                let (code, faults) = code::prepare(animator.clone(), file, &own, binder.names);
                 self.programs.push(Program { animator, place, code: Arc::new(code), faults });
             }
         }
@@ -169,18 +169,18 @@ impl Segment {
             && [first, second].iter().all(|program| settings.animators.contains(&program.animator))
         {
             let (place, one, other) =
-                (first.place.max(second.place), first.animator, second.animator);
+                (first.place.max(second.place), &first.animator, &second.animator);
             let fault =
                 Fault::new(place, format!("this segment has both {one} and {other} insets"));
             return Err(vec![
                 fault.suggest("only one would run: keep one, or set `animator` to it"),
             ]);
         }
-        for &animator in &settings.animators {
-            match self.programs.iter().find(|program| program.animator == animator) {
+        for animator in &settings.animators {
+            match self.programs.iter().find(|program| program.animator == *animator) {
                 Some(Program { faults, .. }) if !faults.is_empty() => return Err(faults.clone()),
                 Some(program) => return Ok(Reading::Code(program.code.clone())),
-                None if animator == Animator::Human && self.prose().next().is_some() => {
+                None if *animator == Animator::Human && self.prose().next().is_some() => {
                     return Ok(Reading::Human);
                 }
                 None => {}

@@ -1,8 +1,9 @@
 //! Settings, as they stand for a garden, an entity or a segment.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::model::{Animator, fold};
+use crate::model::{Animator, Budget, Price, fold};
 
 const CLOSING_PUNCTUATION: [char; 10] = ['.', '!', '?', ',', ';', ':', '…', '。', '！', '？'];
 
@@ -18,6 +19,33 @@ pub struct Settings {
     /// Empty when any text will do.
     pub choices: Vec<String>,
     pub max_activations: u64,
+    pub max_agent_activations: u64,
+    pub model: Option<String>,
+    /// Relative to the garden's root, or absolute. `None` is the entity's folder.
+    pub workdir: Option<PathBuf>,
+    pub worktree: Option<Worktree>,
+    /// Globs, relative to the working folder. Empty for `none`, and `None` when it is not set.
+    pub writes: Option<Vec<String>>,
+    /// The methods that an agent may chirp, folded.
+    pub sends: Vec<String>,
+    /// Globs, relative to the working folder.
+    pub about: Vec<String>,
+    /// Never the one in `garden.md`, which is for each run.
+    pub budget: Option<CallBudget>,
+    pub price: Option<Price>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Worktree {
+    pub branch: String,
+    pub base: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct CallBudget {
+    pub limit: Budget,
+    /// Where it is set: `FILE:LINE`.
+    pub source: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,6 +65,15 @@ impl Default for Settings {
             on_failure: OnFailure::Propagate,
             choices: Vec::new(),
             max_activations: 100_000,
+            max_agent_activations: 100,
+            model: None,
+            workdir: None,
+            worktree: None,
+            writes: None,
+            sends: vec!["receive".into()],
+            about: Vec::new(),
+            budget: None,
+            price: None,
         }
     }
 }

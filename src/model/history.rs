@@ -7,7 +7,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{ActivationId, Call, EntityName, Failure, GardenPath, Reply, RunId};
+use super::{ActivationId, Call, Cost, EntityName, Failure, GardenPath, Reply, RunId};
 
 /// A record's place in the journal, from 1.
 pub type Seq = u64;
@@ -52,19 +52,29 @@ pub struct Activation {
     pub status: i32,
     pub outcome: Outcome,
     pub started: Timestamp,
+    /// `None` unless an agent ran it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cost: Option<Cost>,
 }
 
 /// Who ran a segment.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Animator {
     Python,
     Shell,
     Human,
+    Claude,
+    Codex,
+    Gemini,
+    Opencode,
     /// `receive` and `fail`.
     Builtin,
     /// No listed animator found anything to read.
     None,
+    /// From an `# Animator` facet.
+    #[serde(untagged)]
+    Own(Arc<str>),
 }
 
 impl fmt::Display for Animator {
@@ -73,6 +83,11 @@ impl fmt::Display for Animator {
             Self::Python => "python",
             Self::Shell => "shell",
             Self::Human => "human",
+            Self::Claude => "claude",
+            Self::Codex => "codex",
+            Self::Gemini => "gemini",
+            Self::Opencode => "opencode",
+            Self::Own(name) => name,
             Self::Builtin => "builtin",
             Self::None => "none",
         })
@@ -84,6 +99,8 @@ impl fmt::Display for Animator {
 pub enum Outcome {
     Ok,
     Failed,
+    /// A check of its gate said no.
+    Gate,
     Timeout,
     Cancelled,
     Interrupted,
@@ -94,11 +111,34 @@ impl fmt::Display for Outcome {
         f.pad(match self {
             Self::Ok => "ok",
             Self::Failed => "failed",
+            Self::Gate => "gate",
             Self::Timeout => "timeout",
             Self::Cancelled => "cancelled",
             Self::Interrupted => "interrupted",
         })
     }
+}
+
+/// How an animator's work came to an end.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    #[default]
+    Exited,
+    TimedOut,
+    /// The runtime asked it to stop.
+    Stopped,
+    /// It succeeded, and a check of its gate said no.
+    GateRefused,
+    /// It failed in a way that another attempt cannot mend: a missing or logged-out agent, or a
+    /// check that could not run.
+    Hopeless,
+    /// The agent stopped itself at the cap that it was given.
+    Capped,
+    /// The provider's usage limit, and when it lifts.
+    Limited(Option<Timestamp>),
+    /// The question is to be put, or put again. The output is Markdown to add to it.
+    Asks,
 }
 
 /// An arrow of the timeline, or a mark on one lane.

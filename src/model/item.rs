@@ -198,7 +198,7 @@ pub enum Stage {
     Failed,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Attempt {
     pub id: ActivationId,
     pub animator: Animator,

@@ -1,5 +1,7 @@
 //! Plain data that every layer shares. Imports nothing else from the crate.
 
+mod agent;
+mod cost;
 mod diagnostic;
 mod digest;
 pub mod folder;
@@ -11,10 +13,12 @@ mod record;
 mod reply;
 mod value;
 
+pub use agent::AgentEvent;
+pub use cost::{Budget, Cost, Price, Spent, Tokens};
 pub use diagnostic::{Diagnostic, Place, Severity};
 pub use digest::Digest;
 pub use history::{
-    Activation, Animator, Captured, Hop, HopKind, Moment, Outcome, RunEnd, Seq, Stream,
+    Activation, Animator, Captured, Ending, Hop, HopKind, Moment, Outcome, RunEnd, Seq, Stream,
 };
 pub use id::{ActivationId, AskId, FrameId, MessageId, RunId};
 pub use item::{

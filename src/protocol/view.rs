@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    Activation, ActivationId, Animator, AskId, Call, Chirp, Detail, Diagnostic, EntityName,
-    Failure, FileEffect, MessageId, MethodText, Moment, Reply, RunId, Seq,
+    Activation, ActivationId, Animator, AskId, Budget, Call, Chirp, Cost, Detail, Diagnostic,
+    EntityName, Failure, FileEffect, MessageId, MethodText, Moment, Reply, RunId, Seq, Spent,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,6 +28,9 @@ pub struct StatusView {
     pub next: Option<Waiting>,
     /// The newest entry of history.
     pub head: Seq,
+    /// By agents, today. `None` until one has run.
+    pub spent: Option<Spent>,
+    pub daily_budget: Option<Budget>,
     /// Where webhooks are taken.
     pub hooks: Option<std::net::SocketAddr>,
     /// Trouble that stops no work, such as a file that could not be read.
@@ -44,6 +47,8 @@ pub struct Active {
     pub animator: Animator,
     pub attempt: u32,
     pub started: Timestamp,
+    /// So far. `None` unless it is an agent.
+    pub cost: Option<Cost>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -13,8 +13,8 @@ use jiff::Timestamp;
 use tokio::sync::{broadcast, oneshot};
 
 use super::{Options, Runtime, views};
-use crate::animate::{self, Animators, Finish, Job};
-use crate::engine::{Begun, Ending, Finished, Input, Step};
+use crate::animate::{Animators, Finish, Job};
+use crate::engine::{Begun, Finished, Input, Step};
 use crate::language::code::Code;
 use crate::model::{ActivationId, Bindings, Call, Captured, RunId};
 use crate::protocol::Event;
@@ -191,7 +191,8 @@ impl Runtime {
     }
 
     fn examine(&mut self, id: ActivationId, finish: Finish) -> Finished {
-        let Finish { mut status, ending, mut error, stdout, stderr, writes, sends, lock } = finish;
+        let Finish { mut status, ending, mut error, stdout, stderr, writes, sends, lock, .. } =
+            finish;
         let root = self.engine.root();
         self.batch.locks.extend(lock);
         let mut all_sends = self.steps.live.borrow_mut().remove(&id).unwrap_or_default().sends;
@@ -210,11 +211,6 @@ impl Runtime {
         };
         let complaint =
             if status == 0 { String::new() } else { last_lines(&store::tail(root, &stderr, 2048)) };
-        let ending = match ending {
-            animate::Ending::Exited => Ending::Exited,
-            animate::Ending::TimedOut => Ending::TimedOut,
-            animate::Ending::Stopped => Ending::Stopped,
-        };
         Finished {
             status,
             ending,

@@ -26,6 +26,8 @@ impl Runtime {
             notices: state.tallies().map(|tally| tally.notices + tally.failures).sum(),
             next: next.map(|message| waiting(&self.engine, message, false)),
             head: self.store.journal.head(),
+            spent: None,
+            daily_budget: None,
             hooks: self.triggers.hooks_address(),
             warnings: self.warnings.clone(),
         }
@@ -93,9 +95,10 @@ pub(super) fn active(step: &Step) -> Active {
         run: step.message.run,
         entity: step.entity.name.clone(),
         call: step.pinned().labelled().clipped(),
-        animator: step.attempt.animator,
+        animator: step.attempt.animator.clone(),
         attempt: step.message.attempts + 1,
         started: step.attempt.started,
+        cost: None,
     }
 }
 

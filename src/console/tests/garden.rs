@@ -109,7 +109,16 @@ impl Garden {
         };
         garden.hopper = vec![waiting(true), waiting(false)];
         let (call, animator, started) = (call("execute"), Animator::Python, garden.now);
-        garden.active.push(Active { id, run: RUN, entity, call, animator, attempt: 1, started });
+        garden.active.push(Active {
+            id,
+            run: RUN,
+            entity,
+            call,
+            animator,
+            attempt: 1,
+            started,
+            cost: None,
+        });
         garden.printed.insert(id, "writing src/slug.py\ntests 1/4\rtests 3/4".into());
         garden.now += Duration::from_secs(41);
         let states = [EntityState::Passive, EntityState::Awaiting, EntityState::Running];
@@ -135,6 +144,7 @@ impl Garden {
             entity: EntityName::new(entity),
             call: call(method),
             animator: Animator::Python,
+            cost: None,
             attempt: 1,
             status: 0,
             outcome: Outcome::Ok,
@@ -236,6 +246,8 @@ impl Garden {
             root: "/gardens/sample-garden".into(),
             works: true,
             hooks: None,
+            spent: None,
+            daily_budget: None,
             paused: self.paused,
             active: self.active.clone(),
             queued: queued.clone().count(),

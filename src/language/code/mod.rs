@@ -69,7 +69,7 @@ pub fn prepare(
     names: &Names,
 ) -> (Code, Vec<Fault>) {
     let insets: Vec<&Inset> =
-        insets.iter().filter(|inset| reader(&inset.language) == Some(animator)).collect();
+        insets.iter().filter(|inset| reader(&inset.language).as_ref() == Some(&animator)).collect();
     let dialect = match animator {
         Animator::Python => Dialect::Python,
         _ if insets.iter().any(|inset| inset.language == "bash") => Dialect::Bash,

@@ -3,7 +3,8 @@ use std::fs;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use promptran::animate::{Ending, Job};
+use promptran::animate::Job;
+use promptran::model::Ending;
 use promptran::model::{Captured, EntityName};
 use tokio::sync::oneshot;
 

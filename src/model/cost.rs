@@ -1,0 +1,119 @@
+//! What agents use, and how much they may.
+
+use std::fmt;
+use std::ops::Add;
+
+use serde::{Deserialize, Serialize};
+
+/// `None` is unknown, which is never the same as zero.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Cost {
+    pub usd: Option<f64>,
+    pub tokens: Option<Tokens>,
+}
+
+/// Cached input counts as input, and reasoning as output.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tokens {
+    pub input: u64,
+    pub output: u64,
+}
+
+/// Dollars for a million tokens.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Price {
+    pub input: f64,
+    pub output: f64,
+}
+
+impl Cost {
+    /// Works out the dollars, where the agent gave none.
+    pub fn priced(self, price: Option<Price>) -> Self {
+        let worked_out = price.zip(self.tokens).map(|(price, tokens)| {
+            (tokens.input as f64 * price.input + tokens.output as f64 * price.output) / 1e6
+        });
+        Self { usd: self.usd.or(worked_out), ..self }
+    }
+}
+
+impl fmt::Display for Cost {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match (self.usd, self.tokens) {
+            (Some(usd), _) => Budget::Dollars(usd).fmt(f),
+            (None, Some(tokens)) => {
+                write!(f, "$? ({})", Budget::Tokens(tokens.input.saturating_add(tokens.output)))
+            }
+            (None, None) => f.write_str("$?"),
+        }
+    }
+}
+
+/// A sum of costs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Spent {
+    pub usd: f64,
+    pub tokens: u64,
+    /// How many of its parts had no known dollars, so that `usd` is only a lower bound.
+    pub unpriced: u64,
+}
+
+impl From<Cost> for Spent {
+    fn from(Cost { usd, tokens }: Cost) -> Self {
+        let tokens = tokens.map_or(0, |tokens| tokens.input.saturating_add(tokens.output));
+        Self { usd: usd.unwrap_or(0.0), tokens, unpriced: usd.is_none().into() }
+    }
+}
+
+impl Add for Spent {
+    type Output = Self;
+    fn add(self, other: Self) -> Self {
+        let tokens = self.tokens.saturating_add(other.tokens);
+        Self { usd: self.usd + other.usd, tokens, unpriced: self.unpriced + other.unpriced }
+    }
+}
+
+impl fmt::Display for Spent {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.unpriced {
+            0 => Budget::Dollars(self.usd).fmt(f),
+            _ if self.usd == 0.0 => f.write_str("$?"),
+            _ => write!(f, "{} + ?", Budget::Dollars(self.usd)),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Budget {
+    Dollars(f64),
+    Tokens(u64),
+}
+
+impl Budget {
+    pub fn amount(self) -> f64 {
+        match self {
+            Self::Dollars(usd) => usd,
+            Self::Tokens(tokens) => tokens as f64,
+        }
+    }
+
+    /// What `spent` comes to, in this budget's unit.
+    pub fn used(self, spent: Spent) -> Self {
+        match self {
+            Self::Dollars(_) => Self::Dollars(spent.usd),
+            Self::Tokens(_) => Self::Tokens(spent.tokens),
+        }
+    }
+}
+
+impl fmt::Display for Budget {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match *self {
+            Self::Dollars(usd) if usd > 0.0 && usd < 0.0001 => f.write_str("<$0.0001"),
+            Self::Dollars(usd) if usd > 0.0 && usd < 0.1 => write!(f, "${usd:.4}"),
+            Self::Dollars(usd) => write!(f, "${usd:.2}"),
+            Self::Tokens(tokens @ ..10_000) => write!(f, "{tokens} tokens"),
+            Self::Tokens(tokens) => write!(f, "{}k tokens", tokens / 1000),
+        }
+    }
+}
