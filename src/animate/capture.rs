@@ -10,7 +10,7 @@ use tokio::net::unix::pipe;
 use tokio::task::{JoinHandle, spawn_blocking, yield_now};
 
 use super::launch::cannot;
-use super::{Job, Shared, shell};
+use super::{Finish, Job, Shared, Work, shell};
 use crate::model::{Captured, GardenPath, Stream, folder, limit};
 
 /// As much as a pipe holds.
@@ -84,7 +84,7 @@ impl<'a> Capture<'a> {
         }
         if end > self.shown {
             let text = String::from_utf8_lossy(&self.held[self.shown..end]);
-            (self.shared.on_output)(self.job.id, self.stream, &self.readable(&text));
+            self.shared.listener.output(self.job.id, self.stream, &self.readable(&text));
             self.shown = end;
         }
         Ok(())
@@ -122,9 +122,9 @@ impl<'a> Capture<'a> {
     }
 
     fn readable<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        match self.stream {
-            Stream::Stdout => text.into(),
-            Stream::Stderr => shell::name_file(text, &self.job.code),
+        match (self.stream, &self.job.work) {
+            (Stream::Stderr, Work::Code { code, .. }) => shell::name_file(text, code),
+            _ => text.into(),
         }
     }
 
@@ -134,6 +134,28 @@ impl<'a> Capture<'a> {
             Stream::Stdout => self.job.entity.file(&format!("{}/{id}.md", folder::REPLIES)),
             Stream::Stderr => GardenPath::new(&format!("{}/stderr/{id}", folder::PRIVATE)),
         }
+    }
+}
+
+/// Keeps a text as a step's output, without showing it to the listener.
+pub async fn hold(shared: &Shared, job: &Job, text: &str) -> io::Result<Captured> {
+    Capture { held: text.into(), ..Capture::new(shared, job, Stream::Stdout) }.finish().await
+}
+
+/// Adds both streams to a finish. `drained` is how the last reads of them went.
+pub async fn conclude(
+    finish: Finish,
+    drained: io::Result<()>,
+    stdout: Capture<'_>,
+    stderr: Capture<'_>,
+) -> Finish {
+    let finish = match drained {
+        Err(error) if finish.status == 0 => Finish::failed(1, error),
+        _ => finish,
+    };
+    match (stdout.finish().await, stderr.finish().await) {
+        (Ok(stdout), Ok(stderr)) => Finish { stdout, stderr, ..finish },
+        (Err(error), _) | (_, Err(error)) => Finish::failed(1, error),
     }
 }
 

@@ -1,12 +1,16 @@
-//! What the runtime asks of a code animator, and what comes back.
+//! What the runtime asks of an animator, and what comes back.
 
 use std::io;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::EntityLock;
 use crate::language::code::Code;
-use crate::model::{ActivationId, Call, Captured, Cost, Ending, EntityName, MessageId, RunId};
+use crate::language::{Agent, Gate, Worktree};
+use crate::model::{
+    ActivationId, Call, Captured, Cost, Ending, EntityName, MessageId, Price, RunId,
+};
 use crate::process::{CANNOT_RUN, NOT_FOUND};
 
 pub struct Job {
@@ -15,15 +19,63 @@ pub struct Job {
     pub key: MessageId,
     pub entity: EntityName,
     pub attempt: u32,
-    pub code: Arc<Code>,
-    /// One for each hole.
-    pub values: Vec<String>,
-    /// Python's `args`.
-    pub args: Vec<(String, String)>,
     /// Time spent waiting for a worker or for the entity's lock does not count.
     pub timeout: Option<Duration>,
     /// The entity's concurrency is above 1.
     pub shared: bool,
+    pub work: Work,
+    pub site: Site,
+}
+
+impl Job {
+    /// What tells a process which step it is part of.
+    pub(super) fn variables(&self) -> [(&'static str, String); 4] {
+        [
+            ("GARDEN_ENTITY", self.entity.as_str().to_owned()),
+            ("GARDEN_RUN", self.run.to_string()),
+            ("GARDEN_ATTEMPT", self.attempt.to_string()),
+            ("GARDEN_KEY", self.key.to_string()),
+        ]
+    }
+}
+
+pub enum Work {
+    Code {
+        code: Arc<Code>,
+        /// One for each hole.
+        values: Vec<String>,
+        /// Python's `args`.
+        args: Vec<(String, String)>,
+    },
+    /// An own animator with `reads`. It is code, not an agent.
+    Piped {
+        command: String,
+        text: String,
+    },
+    Agent(AgentWork),
+    /// A person is about to be asked, in a segment with a gate or `about`.
+    Question,
+    /// They answered with status 0, and this is the output.
+    Answer(String),
+}
+
+pub struct AgentWork {
+    pub agent: Agent,
+    pub brief: String,
+    pub model: Option<String>,
+    pub cap_usd: Option<f64>,
+    pub price: Option<Price>,
+}
+
+/// Where a step runs, and what it is held to. Globs are relative to the working folder.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Site {
+    /// Absolute. `None` is the entity's folder.
+    pub workdir: Option<PathBuf>,
+    pub worktree: Option<Worktree>,
+    pub writes: Option<Vec<String>>,
+    pub gate: Gate,
+    pub about: Vec<String>,
 }
 
 #[derive(Debug, Default)]

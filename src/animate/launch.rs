@@ -36,7 +36,8 @@ impl Launcher {
         Self { root, garden_binary, path: OnceCell::new(), python: OnceCell::new() }
     }
 
-    pub async fn start(&self, kind: &Kind) -> io::Result<(Keeper, [pipe::Receiver; 2])> {
+    /// This program, with the environment that every step has.
+    pub async fn garden(&self) -> io::Result<Command> {
         let path = self.path.get_or_try_init(async || self.search_path()).await;
         let path = path.map_err(cannot("link `garden` into .garden/bin"))?;
         let mut garden = Command::new(&self.garden_binary);
@@ -46,6 +47,11 @@ impl Launcher {
         for secret in std::env::vars_os().map(|(name, _)| name).filter(is_secret) {
             garden.env_remove(secret);
         }
+        Ok(garden)
+    }
+
+    pub async fn start(&self, kind: &Kind) -> io::Result<(Keeper, [pipe::Receiver; 2])> {
+        let mut garden = self.garden().await?;
         let keeper = match kind {
             Kind::Shell => Keeper::start(garden, &self.root, Role::Shell),
             Kind::Python(entity) => {

@@ -1,30 +1,52 @@
-//! Runs the code of segments, in Python workers and shells that keepers watch over.
+//! Runs segments: code in Python workers and shells, and agents, all watched over by keepers.
 
+mod agents;
 mod capture;
 mod job;
+mod kept;
 mod launch;
 mod lock;
 mod pace;
+mod piped;
 mod pool;
 mod python;
 mod shell;
+mod site;
+mod stage;
 mod step;
+mod stop;
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use futures_util::future::join_all;
-pub use job::{FileWrite, Finish, Job};
+pub use job::{AgentWork, FileWrite, Finish, Job, Site, Work};
 pub use lock::EntityLock;
 use tokio::sync::oneshot;
 
 use self::launch::Launcher;
 use self::lock::Locks;
 use self::pool::Pool;
-use crate::model::{ActivationId, Stream};
+use self::stage::Stage;
+use self::stop::Stop;
+use crate::model::{ActivationId, AgentEvent, Stream};
 use crate::process;
 
-type OnOutput = dyn Fn(ActivationId, Stream, &str);
+/// Is told what steps do while they run.
+pub trait Listener {
+    fn output(&self, id: ActivationId, stream: Stream, text: &str);
+
+    fn event(&self, id: ActivationId, event: &AgentEvent);
+
+    /// An agent's request for permission. It resolves to the index of a choice, and dropping the
+    /// sender refuses it.
+    fn permission(
+        &self,
+        id: ActivationId,
+        question: String,
+        choices: Vec<String>,
+    ) -> oneshot::Receiver<usize>;
+}
 
 #[derive(Clone)]
 pub struct Animators(Rc<Shared>);
@@ -33,21 +55,17 @@ struct Shared {
     launcher: Launcher,
     pool: Pool,
     locks: Locks,
-    on_output: Box<OnOutput>,
+    listener: Box<dyn Listener>,
 }
 
 impl Animators {
-    /// Does no I/O. `root` is absolute, and `on_output` is given text as steps print it.
-    pub fn new(
-        root: &Path,
-        garden_binary: PathBuf,
-        on_output: impl Fn(ActivationId, Stream, &str) + 'static,
-    ) -> Self {
+    /// Does no I/O. `root` is absolute.
+    pub fn new(root: &Path, garden_binary: PathBuf, listener: impl Listener + 'static) -> Self {
         Self(Rc::new(Shared {
             launcher: Launcher::new(root, garden_binary),
             pool: Pool::default(),
             locks: Locks::default(),
-            on_output: Box::new(on_output),
+            listener: Box::new(listener),
         }))
     }
 
@@ -59,7 +77,16 @@ impl Animators {
         stop: oneshot::Receiver<()>,
     ) -> impl Future<Output = Finish> + 'static + use<> {
         let shared = self.0.clone();
-        async move { step::run(&shared, &job, stop).await }
+        async move {
+            let mut stop = Stop::Possible(stop);
+            match &job.work {
+                Work::Code { code, values, args } if job.site == Site::default() => {
+                    step::run(&shared, &job, step::Script { code, values, args }, &mut stop).await
+                }
+                // Boxed, so that thousands of queued jobs do not each carry room for it.
+                _ => Box::pin(site::run(&shared, &job, &mut stop)).await,
+            }
+        }
     }
 
     /// The running activation that this process descends from.

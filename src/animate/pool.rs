@@ -46,7 +46,7 @@ struct Duty {
     activation: Option<ActivationId>,
 }
 
-struct RosterEntry(Roster, u32);
+pub struct RosterEntry(Roster, u32);
 
 impl Drop for RosterEntry {
     fn drop(&mut self) {
@@ -124,15 +124,22 @@ impl Pool {
         idle.remove(index).map(|(worker, _)| worker)
     }
 
-    /// Takes on a new worker, and retires an idle one if there are now too many.
     pub fn enrol(&self, kind: Kind, keeper: Keeper, outputs: [pipe::Receiver; 2]) -> Worker {
-        let duty = Duty { control: keeper.control.clone(), activation: None };
+        let _entry = self.list(&keeper, None);
+        Worker { keeper, outputs, is_warm: false, known: HashSet::new(), kind, _entry }
+    }
+
+    /// Takes on a new keeper, and retires an idle worker if there are now too many.
+    pub fn list(&self, keeper: &Keeper, activation: Option<ActivationId>) -> RosterEntry {
+        let duty = Duty { control: keeper.control.clone(), activation };
+        if self.is_closed() {
+            duty.control.close();
+        }
         self.roster.borrow_mut().insert(keeper.pid, duty);
         if self.roster.borrow().len() > self.limits.workers {
             self.idle.borrow_mut().pop_front();
         }
-        let _entry = RosterEntry(self.roster.clone(), keeper.pid);
-        Worker { keeper, outputs, is_warm: false, known: HashSet::new(), kind, _entry }
+        RosterEntry(self.roster.clone(), keeper.pid)
     }
 
     pub fn assign(&self, worker: &Worker, activation: Option<ActivationId>) {

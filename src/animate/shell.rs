@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::Job;
+use super::step::Script;
 use crate::language::code::{Code, Dialect, assignments};
 use crate::process::{SCRIPT_PATH, frame};
 
@@ -11,15 +12,10 @@ const ENTER: &str = "export GARDEN_ENTITY GARDEN_RUN GARDEN_ATTEMPT GARDEN_KEY P
                      cd \"$GARDEN_ROOT/$GARDEN_ENTITY\";unset OLDPWD;";
 
 /// The error says which value the shell cannot be given.
-pub fn request(job: &Job) -> Result<Vec<u8>, String> {
-    let code = &job.code;
-    let variables = [
-        ("GARDEN_ENTITY", job.entity.as_str()),
-        ("GARDEN_RUN", &job.run.to_string()),
-        ("GARDEN_ATTEMPT", &job.attempt.to_string()),
-        ("GARDEN_KEY", &job.key.to_string()),
-    ];
-    let mut script = assignments(code, &job.values, &variables)?;
+pub fn request(job: &Job, Script { code, values, .. }: Script) -> Result<Vec<u8>, String> {
+    let variables = job.variables();
+    let variables = variables.each_ref().map(|(name, value)| (*name, value.as_str()));
+    let mut script = assignments(code, values, &variables)?;
     script.extend([ENTER, &"\n".repeat(code.line.saturating_sub(1)), &code.source]);
     let shell = if code.dialect == Dialect::Bash { "bash" } else { "sh" };
     Ok(frame::encode([shell, &script]))

@@ -1,60 +1,49 @@
-//! One job, from asking for a worker to its finish.
+//! One piece of code, from asking for a worker to its finish.
 
-use std::future::pending;
 use std::io;
-use std::pin::{Pin, pin};
 
-use tokio::sync::oneshot;
-
-use super::capture::Capture;
+use super::capture::{Capture, conclude};
 use super::pace::{Clock, supervise};
 use super::pool::{Admission, Kind, Worker};
-use super::{Finish, Job, Shared, python, shell};
-use crate::language::code::Dialect;
+use super::{Finish, Job, Shared, Stop, python, shell};
+use crate::language::code::{Code, Dialect};
 use crate::model::Stream;
 use crate::process::{Exit, Keeper, frame};
 
-type Stop<'a> = Pin<&'a mut dyn Future<Output = ()>>;
+/// Code, with what it is given.
+#[derive(Clone, Copy)]
+pub struct Script<'a> {
+    pub code: &'a Code,
+    pub values: &'a [String],
+    pub args: &'a [(String, String)],
+}
 
-pub async fn run(shared: &Shared, job: &Job, stop: oneshot::Receiver<()>) -> Finish {
-    let mut stop: Stop = pin!(async {
-        if stop.await.is_err() {
-            pending().await
-        }
-    });
-    let kind = match job.code.dialect {
+pub async fn run(shared: &Shared, job: &Job, script: Script<'_>, stop: &mut Stop) -> Finish {
+    let kind = match script.code.dialect {
         Dialect::Python => Kind::Python(job.entity.clone()),
         Dialect::Sh | Dialect::Bash => Kind::Shell,
     };
-    let Some(Some(mut admission)) = unless(&mut stop, shared.pool.admit(&kind)).await else {
+    let Some(Some(mut admission)) = stop.unless(shared.pool.admit(&kind)).await else {
         return Finish::stopped();
     };
     let mut finish = loop {
-        let worker = match unless(&mut stop, hire(shared, &kind)).await {
+        let worker = match stop.unless(hire(shared, &kind)).await {
             Some(Ok(worker)) => worker,
             Some(Err(error)) => return Finish::not_started(error),
             None => return Finish::stopped(),
         };
-        if let Some(finish) = attempt(shared, job, worker, &mut admission, &mut stop).await {
+        if let Some(finish) = attempt(shared, job, script, worker, &mut admission, stop).await {
             break finish;
         }
     };
     drop(admission);
     if job.shared && finish.lock.is_none() && !finish.writes.is_empty() {
-        finish.lock = unless(&mut stop, shared.locks.shared(&job.entity)).await;
+        finish.lock = stop.unless(shared.locks.shared(&job.entity)).await;
         if finish.lock.is_none() {
             return Finish { stdout: finish.stdout, stderr: finish.stderr, ..Finish::stopped() };
         }
     }
     finish
-}
-
-async fn unless<T>(stop: &mut Stop<'_>, work: impl Future<Output = T>) -> Option<T> {
-    tokio::select! {
-        biased;
-        () = stop => None,
-        result = work => Some(result),
-    }
 }
 
 async fn hire(shared: &Shared, kind: &Kind) -> io::Result<Worker> {
@@ -82,13 +71,14 @@ enum Verdict {
 async fn attempt(
     shared: &Shared,
     job: &Job,
+    script: Script<'_>,
     mut worker: Worker,
     admission: &mut Admission,
-    stop: &mut Stop<'_>,
+    stop: &mut Stop,
 ) -> Option<Finish> {
-    let request = match job.code.dialect {
-        Dialect::Python => Ok(python::request(job, &mut worker.known)),
-        Dialect::Sh | Dialect::Bash => shell::request(job),
+    let request = match script.code.dialect {
+        Dialect::Python => Ok(python::request(job, script, &mut worker.known)),
+        Dialect::Sh | Dialect::Bash => shell::request(job, script),
     };
     let request = match request {
         Ok(request) => request,
@@ -108,7 +98,7 @@ async fn attempt(
         verdict = converse(shared, job, keeper, is_warm, &request, &clock) => {
             verdict.unwrap_or_else(|error| Verdict::Spent(Finish::failed(1, error)))
         }
-        () = stop => Verdict::Spent(Finish::stopped()),
+        () = stop.requested() => Verdict::Spent(Finish::stopped()),
         limit = supervise(job.timeout, &clock, &mut admission.turn, pid, &control) => {
             Verdict::Spent(Finish::timed_out(limit))
         }
@@ -134,14 +124,7 @@ async fn attempt(
         shared.pool.give_back(worker);
     }
     admission.turn = None;
-    let finish = match drained {
-        Err(error) if finish.status == 0 => Finish::failed(1, error),
-        _ => finish,
-    };
-    Some(match (stdout.finish().await, stderr.finish().await) {
-        (Ok(stdout), Ok(stderr)) => Finish { stdout, stderr, ..finish },
-        (Err(error), _) | (_, Err(error)) => Finish::failed(1, error),
-    })
+    Some(conclude(finish, drained, stdout, stderr).await)
 }
 
 fn post_mortem(exit: Exit) -> Finish {

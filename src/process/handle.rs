@@ -24,6 +24,8 @@ pub enum Role<'a> {
     Shell,
     /// Runs one command, which then speaks over the keeper's socket.
     Program(&'a [&'a OsStr]),
+    /// Runs one command, with this pipe as its standard input.
+    Command(&'a [&'a OsStr], io::PipeReader),
 }
 
 /// How a keeper ended, with a status for the step.
@@ -69,6 +71,10 @@ impl Keeper {
         match role {
             Role::Shell => garden.arg("shell"),
             Role::Program(command) => garden.arg("program").args(command),
+            Role::Command(command, input) => {
+                linux::pass_file(garden.as_std_mut(), input.into());
+                garden.arg("command").args(command)
+            }
         };
         let (ours, theirs) = std::os::unix::net::UnixStream::pair()?;
         ours.set_nonblocking(true)?;
@@ -122,12 +128,17 @@ impl Keeper {
         }
     }
 
-    /// Waits until the keeper and its descendants are dead.
+    /// Tells the keeper to end, and waits.
     pub async fn end(&mut self) -> Exit {
         self.control.close();
         if let Some(pid) = self.child.id() {
             linux::signal(pid, Signal::CONT);
         }
+        self.wait().await
+    }
+
+    /// Waits until the keeper and its descendants are dead.
+    pub async fn wait(&mut self) -> Exit {
         let status = self.child.wait().await.ok();
         let Some(signal) = status.and_then(|status| status.signal()) else {
             return Exit::Kept(status.and_then(|status| status.code()).unwrap_or(1));

@@ -1,5 +1,5 @@
-//! `garden keep ROOT shell` and `garden keep ROOT program COMMAND…`. Standard input is a socket to
-//! the runtime. When that closes, the keeper ends all its descendants, and only then exits.
+//! `garden keep ROOT ROLE [COMMAND…]`. Standard input is a socket to the runtime. When that closes,
+//! the keeper ends all its descendants, and only then exits.
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -33,10 +33,15 @@ fn serve(args: &[OsString]) -> io::Result<i32> {
         [root, role] if role == "shell" => {
             Watch::begin(root.as_ref())?.map_or(Ok(KILLED), |watch| shell_host::serve(&watch))
         }
-        [root, role, program, args @ ..] if role == "program" => {
-            let Some(watch) = Watch::begin(root.as_ref())? else { return Ok(KILLED) };
+        [root, role, program, args @ ..] if role == "program" || role == "command" => {
             let mut command = Command::new(program);
-            linux::make_subreaper(command.args(args));
+            command.args(args);
+            if role == "command" {
+                command.stdin(linux::take_passed()?);
+            } else {
+                linux::make_subreaper(&mut command);
+            }
+            let Some(watch) = Watch::begin(root.as_ref())? else { return Ok(KILLED) };
             Ok(watch.until_exit(spawn(command)?)?.unwrap_or(KILLED))
         }
         _ => Err(io::Error::other("`keep` is only for the runtime's own use")),

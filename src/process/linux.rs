@@ -15,6 +15,9 @@ use rustix::process::{self, Pid, Signal};
 /// The other end of a socket will send no more, though there may be more to read.
 pub const PEER_CLOSED: PollFlags = PollFlags::RDHUP;
 
+/// The descriptor by which a child is given a file beside its standard three.
+const PASSED: RawFd = 3;
+
 /// Makes orphaned descendants into children of this process.
 pub fn adopt_orphans() -> io::Result<()> {
     Ok(process::set_child_subreaper(Some(process::getpid()))?)
@@ -51,15 +54,22 @@ pub fn anonymous_file() -> io::Result<File> {
     Ok(rustix::io::fcntl_dupfd_cloexec(file, 10)?.into())
 }
 
-/// The command will have `file` as descriptor `number`, which must be open in this process.
-pub fn pass_file(command: &mut Command, file: File, number: RawFd) {
+/// The command will have `file` as descriptor [`PASSED`], which must be open in this process.
+pub fn pass_file(command: &mut Command, file: OwnedFd) {
     let pass = move || {
         // SAFETY: the descriptor is open, and the child has no other use for it.
-        let mut target = ManuallyDrop::new(unsafe { OwnedFd::from_raw_fd(number) });
+        let mut target = ManuallyDrop::new(unsafe { OwnedFd::from_raw_fd(PASSED) });
         Ok(rustix::io::dup2(&file, &mut target)?)
     };
     // SAFETY: the closure only makes a system call.
     unsafe { command.pre_exec(pass) };
+}
+
+/// The file that this process was passed. To be called before any other is opened.
+pub fn take_passed() -> io::Result<OwnedFd> {
+    fs::symlink_metadata(format!("/proc/self/fd/{PASSED}"))?;
+    // SAFETY: the descriptor is open, and nothing else in this process knows of it.
+    unsafe { OwnedFd::from_raw_fd(PASSED) }.try_clone()
 }
 
 /// A plain path by which other processes can reach `file` while it is open.
@@ -133,6 +143,14 @@ pub fn signal(pid: u32, signal: Signal) {
     if let Some(pid) = Pid::from_raw(pid.cast_signed()) {
         _ = process::kill_process_group(pid, signal);
         _ = process::kill_process(pid, signal);
+    }
+}
+
+/// Signals the eldest child of the eldest child, and so on, and not the group that it leads.
+pub fn signal_descendant(pid: u32, generations: usize, signal: Signal) {
+    let heir = (0..generations).try_fold(pid, |pid, _| children(pid).first().copied());
+    if let Some(heir) = heir.and_then(|heir| Pid::from_raw(heir.cast_signed())) {
+        _ = process::kill_process(heir, signal);
     }
 }
 

@@ -30,7 +30,7 @@ impl Shell {
             "bash" => command.args(["-o", "pipefail", "-ec", &launch, SCRIPT_PATH]),
             _ => command.args(["-ec", &launch]),
         };
-        linux::pass_file(command.stdin(waiting), script.try_clone()?, 3);
+        linux::pass_file(command.stdin(waiting), script.try_clone()?.into());
         Ok(Self { name: name.to_owned(), pid: spawn(command)?, gate })
     }
 

@@ -13,10 +13,10 @@ use jiff::Timestamp;
 use tokio::sync::{broadcast, oneshot};
 
 use super::{Options, Runtime, views};
-use crate::animate::{Animators, Finish, Job};
+use crate::animate::{Animators, Finish, Job, Listener, Site, Work};
 use crate::engine::{Begun, Finished, Input, Step};
 use crate::language::code::Code;
-use crate::model::{ActivationId, Bindings, Call, Captured, RunId};
+use crate::model::{ActivationId, AgentEvent, Bindings, Call, Captured, RunId, Stream};
 use crate::protocol::Event;
 use crate::store;
 
@@ -42,6 +42,31 @@ struct Live {
     tail: String,
 }
 
+struct Audience {
+    live: Rc<RefCell<HashMap<ActivationId, Live>>>,
+    events: broadcast::Sender<Event>,
+}
+
+impl Listener for Audience {
+    fn output(&self, id: ActivationId, stream: Stream, text: &str) {
+        if let Some(Live { tail, .. }) = self.live.borrow_mut().get_mut(&id) {
+            tail.push_str(text);
+            if tail.len() > 2 * TAIL_BYTES {
+                tail.drain(..tail.ceil_char_boundary(tail.len() - TAIL_BYTES));
+            }
+        }
+        self.events.send(Event::Output { id, stream, text: text.into() }).ok();
+    }
+
+    fn event(&self, id: ActivationId, event: &AgentEvent) {
+        self.output(id, Stream::Stdout, &event.to_string());
+    }
+
+    fn permission(&self, _: ActivationId, _: String, _: Vec<String>) -> oneshot::Receiver<usize> {
+        oneshot::channel().1
+    }
+}
+
 pub(super) struct Steps {
     animators: Animators,
     jobs: FuturesUnordered<LocalBoxFuture<'static, (ActivationId, Finish)>>,
@@ -52,17 +77,8 @@ pub(super) struct Steps {
 impl Steps {
     pub fn new(options: &Options, events: broadcast::Sender<Event>) -> Self {
         let live: Rc<RefCell<HashMap<ActivationId, Live>>> = Rc::default();
-        let printing = live.clone();
-        let animators =
-            Animators::new(&options.root, options.binary.clone(), move |id, stream, text: &str| {
-                if let Some(Live { tail, .. }) = printing.borrow_mut().get_mut(&id) {
-                    tail.push_str(text);
-                    if tail.len() > 2 * TAIL_BYTES {
-                        tail.drain(..tail.ceil_char_boundary(tail.len() - TAIL_BYTES));
-                    }
-                }
-                events.send(Event::Output { id, stream, text: text.into() }).ok();
-            });
+        let audience = Audience { live: live.clone(), events };
+        let animators = Animators::new(&options.root, options.binary.clone(), audience);
         Self { animators, jobs: FuturesUnordered::new(), live, due: None }
     }
 
@@ -152,9 +168,8 @@ impl Runtime {
             key: step.message.id,
             entity: step.entity.name.clone(),
             attempt: step.message.attempts + 1,
-            code,
-            values,
-            args: self.python_args(&step.bindings),
+            work: Work::Code { code, values, args: self.python_args(&step.bindings) },
+            site: Site::default(),
             timeout: step.settings.timeout,
             shared: step.entity.settings.concurrency > 1,
         };

@@ -10,6 +10,7 @@ use std::{fs, io};
 use tokio::process::Command;
 
 use super::launch::cannot;
+use super::step::Script;
 use super::{FileWrite, Finish, Job};
 use crate::model::{Call, Digest, folder};
 use crate::process::frame;
@@ -66,21 +67,21 @@ fn install(root: &Path) -> io::Result<PathBuf> {
 }
 
 /// The code itself goes only to a worker that does not have it among those `known`.
-pub fn request(job: &Job, known: &mut HashSet<Digest>) -> Vec<u8> {
-    let code = &job.code;
+pub fn request(job: &Job, script: Script, known: &mut HashSet<Digest>) -> Vec<u8> {
+    let Script { code, values, args } = script;
     let step = [
         job.run.to_string(),
         job.attempt.to_string(),
         job.key.to_string(),
         if job.shared { "shared" } else { "" }.to_owned(),
         code.digest.to_string(),
-        job.values.len().to_string(),
+        values.len().to_string(),
     ];
     let (line, marker) = (code.line.to_string(), code.marker.to_string());
     let program = [code.file.as_str(), &line, &marker, &code.source, &code.written];
     let program = if known.insert(code.digest) { program } else { [""; 5] };
-    let args = job.args.iter().flat_map(|(name, value)| [name, value]);
-    let values = job.values.iter().chain(args).map(String::as_str);
+    let args = args.iter().flat_map(|(name, value)| [name, value]);
+    let values = values.iter().chain(args).map(String::as_str);
     frame::encode(step.iter().map(String::as_str).chain(program).chain(values))
 }
 

@@ -11,10 +11,12 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use promptran::animate::{Animators, Finish, Job};
+use promptran::animate::{Animators, Finish, Job, Listener, Site, Work};
 use promptran::language::Names;
 use promptran::language::code::{Inset, prepare, reader};
-use promptran::model::{ActivationId, Captured, EntityName, GardenPath, MessageId, RunId};
+use promptran::model::{
+    ActivationId, AgentEvent, Captured, EntityName, GardenPath, MessageId, RunId, Stream,
+};
 use tempfile::TempDir;
 use tokio::sync::oneshot;
 
@@ -23,9 +25,23 @@ use crate::support::{BINARY, PATIENCE};
 struct Bench {
     animators: Animators,
     root: PathBuf,
-    /// All that `on_output` has been given.
+    /// All the output that the listener has been given.
     streamed: Rc<RefCell<String>>,
     _scratch: TempDir,
+}
+
+struct Sink(Rc<RefCell<String>>);
+
+impl Listener for Sink {
+    fn output(&self, _: ActivationId, _: Stream, text: &str) {
+        self.0.borrow_mut().push_str(text);
+    }
+
+    fn event(&self, _: ActivationId, _: &AgentEvent) {}
+
+    fn permission(&self, _: ActivationId, _: String, _: Vec<String>) -> oneshot::Receiver<usize> {
+        oneshot::channel().1
+    }
 }
 
 impl Bench {
@@ -35,9 +51,7 @@ impl Bench {
         fs::create_dir_all(root.join(".garden")).unwrap();
         fs::create_dir(root.join("e")).unwrap();
         let streamed = Rc::new(RefCell::new(String::new()));
-        let sink = streamed.clone();
-        let on_output = move |_, _, text: &str| sink.borrow_mut().push_str(text);
-        let animators = Animators::new(&root, BINARY.into(), on_output);
+        let animators = Animators::new(&root, BINARY.into(), Sink(streamed.clone()));
         Self { animators, root, streamed, _scratch: scratch }
     }
 
@@ -90,9 +104,12 @@ fn job(language: &str, text: &str, value: &str) -> Job {
         key: MessageId(2),
         entity: EntityName::new("e"),
         attempt: 3,
-        values: vec![value.to_owned(); code.holes.len()],
-        code: Arc::new(code),
-        args: vec![("v".into(), value.into())],
+        work: Work::Code {
+            values: vec![value.to_owned(); code.holes.len()],
+            code: Arc::new(code),
+            args: vec![("v".into(), value.into())],
+        },
+        site: Site::default(),
         timeout: Some(PATIENCE),
         shared: false,
     }
