@@ -6,10 +6,12 @@ use serde_json::json;
 use super::print::{self, BAD, GOOD, count, styled};
 use super::{Context, Exit};
 use crate::client::{self, Checked};
+use crate::language::AgentSegment;
 use crate::model::{Diagnostic, Severity};
 
 pub fn check(context: &Context) -> Result<Exit> {
-    let Checked { entities, diagnostics } = client::check(&context.root()?, &context.animate)?;
+    let Checked { entities, diagnostics, agent_segments } =
+        client::check(&context.root()?, &context.animate)?;
     let errors = diagnostics.iter().filter(|found| found.severity == Severity::Error).count();
     if context.json {
         print::lines(diagnostics.iter().map(
@@ -30,7 +32,16 @@ pub fn check(context: &Context) -> Result<Exit> {
                 count(errors, "error", "errors")
             ),
         };
-        print::lines(diagnostics.iter().map(print::diagnostic).chain([summary]))?;
+        let diagnostics = diagnostics.iter().map(print::diagnostic);
+        print::lines(agents(&agent_segments).chain(diagnostics).chain([summary]))?;
     }
     Ok(if errors == 0 { Exit::Done } else { Exit::Failed })
+}
+
+fn agents(segments: &[AgentSegment]) -> impl Iterator<Item = String> {
+    let title = format!("{} would start an agent:", count(segments.len(), "segment", "segments"));
+    let rows = segments.iter().map(|(file, line, entity, method, agent)| {
+        format!("  {agent:<8}  {entity} {method}  ({file}:{line})")
+    });
+    (!segments.is_empty()).then_some(title).into_iter().chain(rows)
 }

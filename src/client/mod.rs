@@ -12,8 +12,8 @@ use tokio::sync::broadcast;
 
 pub use link::Client;
 
-use crate::language::Garden;
 pub use crate::language::render as render_diagnostic;
+use crate::language::{AgentSegment, Garden};
 use crate::model::{Diagnostic, EntityName};
 pub use crate::protocol::{Envelope, Events};
 pub use crate::runtime::{DEFAULT_ADDRESS, Options, Role, Start};
@@ -86,13 +86,14 @@ impl Session {
 pub struct Checked {
     pub entities: Vec<EntityName>,
     pub diagnostics: Vec<Diagnostic>,
+    pub agent_segments: Vec<AgentSegment>,
 }
 
 /// Reads every program. Runs nothing and writes nothing.
 pub fn check(root: &Path, swaps: &[(String, String)]) -> Result<Checked> {
-    let garden =
+    let Garden { entities, diagnostics, agent_segments, .. } =
         Garden::compile(&workspace::load(root).source, swaps).map_err(|why| anyhow!(why))?;
-    Ok(Checked { entities: garden.entities.into_keys().collect(), diagnostics: garden.diagnostics })
+    Ok(Checked { entities: entities.into_keys().collect(), diagnostics, agent_segments })
 }
 
 impl Options {

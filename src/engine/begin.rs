@@ -84,6 +84,10 @@ impl Engine {
                     draft.finish(&step, finished);
                 }
                 (None, Reading::Nobody) => draft.finish(&step, Finished::silent()),
+                (None, reading @ (Reading::Agent(_) | Reading::Piped { .. })) => {
+                    let reason = format!("`{}` cannot be started", reading.animator());
+                    draft.finish(&step, Finished::refused(reason));
+                }
                 (None, Reading::Human) => {
                     step.attempt.animator = Animator::Human;
                     draft.put_question(&step);

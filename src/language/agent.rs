@@ -1,5 +1,7 @@
 //! The animators that are programs of their own.
 
+use crate::model::Animator;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Agent {
     Claude,
@@ -19,4 +21,30 @@ pub enum Protocol {
     /// Its standard input is the brief, or the insets that it reads, and its standard output the reply.
     Plain,
     Acp,
+}
+
+/// An `# Animator` facet.
+#[derive(Clone, Debug, PartialEq)]
+pub struct OwnAnimator {
+    pub name: String,
+    pub command: String,
+    /// The language of the insets that it reads. Without one it is an agent.
+    pub reads: Option<String>,
+    pub protocol: Protocol,
+}
+
+impl Agent {
+    pub fn animator(&self) -> Animator {
+        match self {
+            Self::Claude => Animator::Claude,
+            Self::Codex => Animator::Codex,
+            Self::Gemini => Animator::Gemini,
+            Self::Opencode => Animator::Opencode,
+            Self::Own { name, .. } => Animator::Own(name[..].into()),
+        }
+    }
+
+    pub fn reports_dollars(&self) -> bool {
+        matches!(self, Self::Claude | Self::Opencode | Self::Own { protocol: Protocol::Acp, .. })
+    }
 }

@@ -1,14 +1,13 @@
 //! The checks that need settings, or another method.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 
 use super::condition::{Comparison, Condition, Relation};
+use super::forecast::Forecast;
 use super::near_miss::AS_PROSE;
-use super::setting::Key;
 use super::spelling::{listed, quoted};
 use super::{
-    Entity, Fault, Garden, Method, Origin, Part, Reading, Segment, Settings, Statement, Suffix,
+    Entity, Fault, Garden, Limits, Method, Origin, Part, Reading, Segment, Statement, Suffix,
     Target,
 };
 use crate::model::{Bindings, Digest};
@@ -17,21 +16,26 @@ use crate::model::{Bindings, Digest};
 const HOPS: usize = 8;
 
 /// The faults that lie in the entity itself.
-pub fn within(entity: &Entity, method: &Method, has_near_miss: bool) -> Vec<Fault> {
+pub fn within(
+    entity: &Entity,
+    method: &Method,
+    limits: &Limits,
+    has_near_miss: bool,
+) -> Vec<Fault> {
     let mut faults = Vec::new();
     let mut does_nothing = !has_near_miss;
     for segment in &method.segments {
-        let settings = settled(segment, entity, &mut faults);
-        let reading = settings.as_ref().map(|settings| segment.read(settings));
+        let forecast = Forecast::of(segment, entity);
+        let reading = forecast.reading();
+        faults.extend(forecast.faults.iter().cloned().chain(forecast.unpriced(limits)));
         does_nothing &=
             reading == Some(Ok(Reading::Nobody)) && segment.statements().next().is_none();
         faults.extend(reading.and_then(Result::err).into_iter().flatten());
         for goto in &segment.gotos {
             faults.extend(call(goto, entity));
         }
-        if let Some(settings) = settings.filter(|_| method.uses_output) {
-            let is_output =
-                |name: &str| (name == Bindings::OUTPUT).then_some(&settings.choices[..]);
+        if method.uses_output {
+            let is_output = |name: &str| (name == Bindings::OUTPUT).then_some(forecast.choices());
             faults.extend(unlisted_choices(segment, entity, is_output));
         }
     }
@@ -39,27 +43,11 @@ pub fn within(entity: &Entity, method: &Method, has_near_miss: bool) -> Vec<Faul
     if does_nothing && has_text {
         let message = format!("no animator reads `{}`, so it would do nothing", method.name);
         let fault = Fault::new(method.place, message);
-        faults.push(
-            fault.suggest("add a `python` or `sh` inset, or set `animator: human` for prose"),
-        );
+        faults.push(fault.suggest(
+            "add a `python` or `sh` inset, or set `animator` to an agent or `human` for prose",
+        ));
     }
     faults
-}
-
-/// A segment's settings, unless who reads it or what it may say is known only when it runs.
-fn settled<'a>(
-    segment: &Segment,
-    entity: &'a Entity,
-    faults: &mut Vec<Fault>,
-) -> Option<Cow<'a, Settings>> {
-    let (mut settings, mut is_known) = (segment.inherited(entity), true);
-    for setting in segment.own_settings(entity) {
-        let applied =
-            setting.constant(&entity.casts).map(|all| setting.apply(all, settings.to_mut()));
-        is_known &= applied == Some(Ok(())) || !matches!(setting.key, Key::Animator | Key::Choices);
-        faults.extend(applied.and_then(Result::err));
-    }
-    is_known.then_some(settings)
 }
 
 fn call(statement: &Statement, callee: &Entity) -> Vec<Fault> {
@@ -153,7 +141,7 @@ impl<'a> Ending<'a> {
             return None;
         }
         match last.statements().collect::<Vec<_>>()[..] {
-            [] => Some(Self::Choices(settled(last, entity, &mut Vec::new())?.choices.clone())),
+            [] => Some(Self::Choices(Forecast::of(last, entity).choices().to_vec())),
             [only] if only.guard.is_none() => Some(Self::Call(only)),
             _ => None,
         }

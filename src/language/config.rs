@@ -7,25 +7,28 @@ use indexmap::IndexMap;
 use serde_json::value::RawValue;
 use unicode_normalization::UnicodeNormalization;
 
+use super::animators::Facet;
 use super::binder::Binder;
 use super::code::Inset;
 use super::cursor::Word;
+use super::gate_lines::misplaced;
 use super::markdown::{HIDDEN, Kind, Page, Row};
 use super::moustache::is_name_character;
 use super::operand::unquoted;
 use super::scope::{ME, RUN};
-use super::setting::{self, GATE, SETTINGS, Setting};
+use super::setting::{self, GATE, Reach, SETTINGS};
 use super::signature::Signature;
 use super::source::File;
 use super::spelling::quoted;
-use super::{Fault, Names, Settings, SourceFile, Template, json};
-use crate::model::{Args, Diagnostic, EntityName, Place};
+use super::{Fault, Limits, Names, Settings, SourceFile, Template, json};
+use crate::model::{Args, Diagnostic, EntityName, GardenPath, Place};
 
 /// What holds at one level of a garden, and is handed down from there.
 #[derive(Clone, Default)]
 pub struct Config {
     pub casts: Args,
     pub settings: Settings,
+    pub limits: Limits,
     problems: Vec<Diagnostic>,
     suspects: Vec<Rc<Suspect>>,
 }
@@ -40,7 +43,7 @@ struct Suspect {
 impl Config {
     pub fn of_garden(source: &SourceFile) -> Self {
         let mut config = Self::default();
-        config.read(source);
+        config.read(source, Reach::Garden);
         config
     }
 
@@ -48,7 +51,7 @@ impl Config {
     pub fn of_entity(&self, name: &EntityName, source: Option<&SourceFile>) -> Self {
         let mut config = self.clone();
         config.casts.insert(ME.to_owned(), name.as_str().into());
-        source.into_iter().for_each(|source| config.read(source));
+        source.into_iter().for_each(|source| config.read(source, Reach::Entity));
         config
     }
 
@@ -63,17 +66,21 @@ impl Config {
         self.problems.iter().chain(unused.map(|suspect| &suspect.problem)).cloned()
     }
 
-    fn read(&mut self, source: &SourceFile) {
+    fn read(&mut self, source: &SourceFile, reach: Reach) {
         let file = File::open(source, &mut self.problems);
         let page = Page::of_file(&file.text);
         let (mut casts, mut faults, mut insets) = (Vec::new(), page.faults.clone(), Vec::new());
-        for (index, row) in page.rows.iter().enumerate() {
+        let (mut facets, mut rows) = (Vec::new(), page.rows.iter().enumerate());
+        while let Some((index, row)) = rows.next() {
+            if let Some(facet) = Facet::at(&page, index) {
+                rows.by_ref().take(facet.length - 1).for_each(drop);
+                facets.push(facet);
+            }
             match row.kind {
                 Kind::Item => casts.extend(listed_cast(&page.rows[index..])),
-                Kind::Heading { .. } => faults.extend(animator_facet(row)),
                 Kind::Fence(fence) => match (&page.fences[fence], row.line.place()) {
                     (inset, _) if inset.language == SETTINGS => insets.push(inset),
-                    (inset, place) if inset.language == GATE => faults.push(setting::gate(place)),
+                    (inset, place) if inset.language == GATE => faults.push(misplaced(place)),
                     (inset, place) if inset.language == "json" => match json_casts(inset, place) {
                         Ok(more) => casts.extend(more),
                         Err(fault) => faults.push(fault),
@@ -84,7 +91,8 @@ impl Config {
             }
         }
         self.cast(casts, &file, &mut faults);
-        self.set(&insets, &mut faults);
+        self.define(&facets, reach, &mut faults);
+        self.set(&insets, &file.path, reach, &mut faults);
         self.problems.extend(faults.into_iter().map(|fault| file.diagnose(fault)));
     }
 
@@ -107,19 +115,47 @@ impl Config {
         self.casts.extend(own);
     }
 
-    fn set(&mut self, insets: &[&Inset], faults: &mut Vec<Fault>) {
+    fn names(&self) -> Names {
+        Names { casts: self.casts.keys().cloned().collect(), ..Names::default() }
+    }
+
+    fn define(&mut self, facets: &[Facet], reach: Reach, faults: &mut Vec<Fault>) {
+        if reach != Reach::Garden {
+            let misplaced = |facet: &Facet| {
+                Fault::new(facet.name.place, "an animator cannot be defined for one entity")
+                    .suggest("move this facet to garden.md")
+            };
+            return faults.extend(facets.iter().map(misplaced));
+        }
+        let (mut own, names) = (Vec::new(), self.names());
+        for facet in facets {
+            match facet.read(&own, &names) {
+                Ok(animator) => own.push(animator),
+                Err(fault) => {
+                    faults.push(fault);
+                    own.push(facet.placeholder());
+                }
+            }
+        }
+        self.settings.own_animators = own.into();
+    }
+
+    fn set(&mut self, insets: &[&Inset], file: &GardenPath, reach: Reach, faults: &mut Vec<Fault>) {
         if insets.is_empty() {
             return;
         }
-        let mut names = Names { casts: self.casts.keys().cloned().collect(), ..Names::default() };
-        let mut settings: Vec<Setting> = Vec::new();
-        faults.extend(insets.iter().flat_map(|inset| setting::read(inset, &names, &mut settings)));
+        let mut names = self.names();
+        let (settings, unread) = setting::read(insets.iter().copied(), file, reach, &names);
+        faults.extend(unread);
         let no_parameters = Signature::new("", &[]);
         let mut binder = Binder::new(&mut names, &no_parameters, std::iter::empty());
         for setting in &settings {
             let before = binder.faults.len();
             setting.items.iter().flat_map(Template::moustaches).for_each(|m| binder.check(m));
             match setting.constant(&self.casts) {
+                Some(items) if reach == Reach::Garden => faults.extend(
+                    setting.apply_to_garden(items, &mut self.settings, &mut self.limits).err(),
+                ),
                 Some(items) => faults.extend(setting.apply(items, &mut self.settings).err()),
                 None if binder.faults.len() > before => {}
                 None => faults.push(Fault::new(setting.place, "the cast has no such JSON field")),
@@ -164,12 +200,4 @@ fn json_casts(inset: &Inset, opener: Place) -> Result<Vec<(Word, String)>, Fault
         (Word { text: name.nfc().collect(), place: opener }, json::text_of(value))
     };
     Ok(object.into_iter().map(cast).collect())
-}
-
-fn animator_facet(row: &Row) -> Option<Fault> {
-    let mut title = row.title();
-    (title.keyword("animator") && title.name("").is_ok() && title.at_end()).then(|| {
-        setting::absent(row.line.place(), "animators of your own")
-            .suggest("remove the facet, and run the command from a `sh` inset")
-    })
 }

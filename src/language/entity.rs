@@ -31,6 +31,8 @@ pub struct Entity {
     pub methods: IndexMap<String, Arc<Method>>,
     /// The errors in its own files and the configs above it. With any, it holds its messages.
     pub problems: Vec<Diagnostic>,
+    /// Whether any of its segments could start an agent.
+    pub has_agents: bool,
     pub(super) description: Template,
     /// Whether `--animate` chose its animators, which no segment may then change.
     pub(super) is_swapped: bool,

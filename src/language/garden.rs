@@ -9,11 +9,14 @@ use indexmap::map::Entry;
 use super::check::{self, Endings};
 use super::config::Config;
 use super::directory::Directory;
+use super::forecast::Forecast;
 use super::method::Parsed;
 use super::near_miss::{Clue, NearMiss};
 use super::outline::Outline;
 use super::source::{File, tidy};
-use super::{Entity, EntitySource, Fault, GardenSource, Method, Template, setting};
+use super::{
+    Entity, EntitySource, Fault, GardenSource, Limits, Method, OwnAnimator, Template, animators,
+};
 use crate::model::{Animator, Diagnostic, EntityName, GardenPath, MethodText, Place, fold};
 
 #[derive(Debug, Default)]
@@ -21,8 +24,14 @@ pub struct Garden {
     pub entities: BTreeMap<EntityName, Arc<Entity>>,
     /// Every error, in reading order. One that is only about a callee is no entity's problem.
     pub diagnostics: Vec<Diagnostic>,
+    pub limits: Limits,
+    /// The segments that would start an agent, by entity and then in written order.
+    pub agent_segments: Vec<AgentSegment>,
     directory: Directory,
 }
+
+/// A file and line, the entity, `method+N`, and the agent.
+pub type AgentSegment = (GardenPath, usize, EntityName, String, Animator);
 
 type Files = HashMap<GardenPath, File>;
 
@@ -30,8 +39,9 @@ impl Garden {
     /// `swaps` are the entities and animators of `--animate`. Only a bad one is an error here.
     pub fn compile(source: &GardenSource, swaps: &[(String, String)]) -> Result<Self, String> {
         let directory = Directory::new(source.entities.iter().map(|entity| &entity.name));
+        let root = Config::of_garden(&source.garden);
         let swaps = swaps.iter().map(|(entity, animators)| {
-            swap(&directory, entity, animators)
+            swap(&directory, &root.settings.own_animators, entity, animators)
                 .map_err(|fault| format!("--animate {entity}={animators}: {}", fault.reason()))
         });
         let swaps: HashMap<_, _> = swaps.collect::<Result<_, _>>()?;
@@ -39,7 +49,6 @@ impl Garden {
         // By name, an entity comes after all those above it.
         let sources: BTreeMap<_, _> =
             source.entities.iter().map(|e| (e.name.as_str(), e)).collect();
-        let root = Config::of_garden(&source.garden);
         let (mut configs, mut files, mut entities) = (HashMap::new(), Files::new(), Vec::new());
         for (name, source) in sources {
             let above = name.rmatch_indices('/').find_map(|(end, _)| configs.get(&name[..end]));
@@ -49,12 +58,17 @@ impl Garden {
             configs.insert(name, config);
         }
 
-        let mut garden =
-            Self { directory, diagnostics: root.problems().collect(), ..Self::default() };
+        let mut garden = Self {
+            directory,
+            limits: root.limits,
+            diagnostics: root.problems().collect(),
+            ..Self::default()
+        };
         for mut entity in entities {
             entity.problems.extend(configs[entity.name.as_str()].problems());
             tidy(&mut entity.problems);
             garden.diagnostics.extend_from_slice(&entity.problems);
+            garden.agent_segments.extend(agent_segments(&entity));
             garden.entities.insert(entity.name.clone(), Arc::new(entity));
         }
         garden.diagnostics.extend(garden.check_calls(&files));
@@ -89,14 +103,25 @@ impl Garden {
     }
 }
 
+fn agent_segments(entity: &Entity) -> impl Iterator<Item = AgentSegment> {
+    entity.methods.values().flat_map(move |method| {
+        method.segments.iter().enumerate().filter_map(move |(index, segment)| {
+            let forecast = Forecast::of(segment, entity);
+            let (file, agent) = (method.text.file.clone(), forecast.agent()?.animator());
+            Some((file, forecast.place().line, entity.name.clone(), method.label(index), agent))
+        })
+    })
+}
+
 fn swap(
     directory: &Directory,
+    own: &[OwnAnimator],
     entity: &str,
-    animators: &str,
+    list: &str,
 ) -> Result<(EntityName, Vec<Animator>), Fault> {
-    let animators: Vec<&str> = animators.split(',').collect();
+    let names: Vec<&str> = list.split(',').collect();
     let entity = directory.find(None, entity, Place::START)?;
-    Ok((entity.clone(), setting::animators(&animators, Place::START)?))
+    Ok((entity.clone(), animators::named(&names, own, Place::START)?))
 }
 
 /// The entity, with the problems of its programs. Its files are added to `files`.
@@ -113,6 +138,7 @@ fn entity(
         settings: config.settings.clone(),
         methods: IndexMap::new(),
         problems: Vec::new(),
+        has_agents: false,
         description: Template::default(),
         is_swapped: swap.is_some(),
     };
@@ -133,11 +159,13 @@ fn entity(
             })
             .map(|miss| miss.fault)
             .collect();
-        faults.extend(check::within(&entity, &method, !faults.is_empty()));
+        faults.extend(check::within(&entity, &method, &config.limits, !faults.is_empty()));
         let file = &files[&method.text.file];
         entity.problems.extend(faults.into_iter().map(|fault| file.diagnose(fault)));
         method.casts.iter().for_each(|cast| config.note_use(cast));
     }
+    let mut segments = entity.methods.values().flat_map(|method| &method.segments);
+    entity.has_agents = segments.any(|segment| Forecast::of(segment, &entity).may_start_agent());
     entity.description.moustaches().for_each(|moustache| config.note_use(&moustache.name));
     entity
 }

@@ -47,6 +47,11 @@ pub(super) struct Parsed {
 }
 
 impl Method {
+    /// What the log calls one of its segments.
+    pub(super) fn label(&self, segment: usize) -> String {
+        if segment == 0 { self.name.clone() } else { format!("{}+{segment}", self.name) }
+    }
+
     /// `None` if the text does not start with a signature or a trigger. `names` brings the casts.
     pub(super) fn parse(text: &Arc<MethodText>, names: &mut Names) -> Option<Parsed> {
         let lines = Line::split(&text.text, text.line);

@@ -5,6 +5,9 @@
 //! calls with signatures. Values are filled in only after all that, by `scope` and `perform`.
 
 mod agent;
+mod amount;
+mod animators;
+mod apply;
 mod binder;
 mod brief;
 mod check;
@@ -15,8 +18,11 @@ mod cursor;
 mod directory;
 mod entity;
 mod fault;
+mod field;
+mod forecast;
 mod garden;
 mod gate;
+mod gate_lines;
 mod haves;
 mod json;
 mod layout;
@@ -29,7 +35,9 @@ mod near_miss;
 mod operand;
 mod outline;
 mod passage;
+mod pattern;
 mod perform;
+mod reading;
 mod render;
 mod scope;
 mod segment;
@@ -44,20 +52,21 @@ mod template;
 #[cfg(test)]
 mod tests;
 
-pub use agent::{Agent, Protocol};
+pub use agent::{Agent, OwnAnimator, Protocol};
 pub use brief::{BriefParts, brief};
 pub use entity::{Entity, Target};
 pub use fault::Fault;
-pub use garden::Garden;
+pub use garden::{AgentSegment, Garden};
 pub use gate::{Check, Gate, Test};
 pub use message::parse_message;
 pub use method::{Method, Trigger};
 pub use moustache::{Found, Moustache, Names, Origin, Part, Suffix, Template, is_name_character};
 pub use perform::{Filled, Performed};
+pub use reading::Reading;
 pub use render::render;
 pub use scope::Scope;
-pub use segment::{Reading, Segment};
-pub use settings::{CallBudget, OnFailure, Settings, Worktree};
+pub use segment::Segment;
+pub use settings::{CallBudget, Limits, OnFailure, Settings, Worktree};
 pub use source::{EntitySource, GardenSource, SourceFile};
 pub use statement::Statement;
 pub use suggestion::suggestion_in;

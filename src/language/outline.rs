@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use super::gate_lines::misplaced;
 use super::line::{Line, Marker, shallowest};
 use super::markdown::{Kind, Page, Row};
 use super::near_miss::AS_PROSE;
-use super::setting::{GATE, SETTINGS, gate};
+use super::setting::{GATE, SETTINGS};
 use super::signature::Title;
 use super::{Fault, Names, Statement, Template, statement};
 
@@ -82,7 +83,7 @@ impl Outline {
         if let Kind::Fence(fence) = row.kind {
             let place = row.line.place();
             match page.fences[fence].language.as_str() {
-                GATE => self.faults.push(gate(place)),
+                GATE => self.faults.push(misplaced(place)),
                 SETTINGS => self.faults.push(
                     Fault::new(place, "these settings are in no method, so they apply to nothing")
                         .suggest("settings for the whole entity go in its config.md"),

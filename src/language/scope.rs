@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Moustache, Origin, Suffix, json};
+use super::{Fault, Moustache, Origin, Suffix, Template, json};
 use crate::model::{Args, Bindings, Reply, RunId, Value, limit};
 
 /// The cast that holds the entity's own name.
@@ -21,6 +21,19 @@ pub struct Scope<'a> {
 }
 
 impl Scope<'_> {
+    pub fn fill(&self, template: &Template) -> Result<Value, String> {
+        template.fill(|moustache| self.placed(moustache)).map_err(|fault| fault.to_string())
+    }
+
+    /// The characters that a program would get.
+    pub(super) fn text(&self, moustache: &Moustache) -> Result<String, Fault> {
+        Ok(self.placed(moustache)?.resolve(self.root).into_owned())
+    }
+
+    fn placed(&self, moustache: &Moustache) -> Result<Value, Fault> {
+        self.value(moustache).map_err(|why| Fault::new(moustache.place, why))
+    }
+
     pub fn value(&self, moustache: &Moustache) -> Result<Value, String> {
         let name = moustache.name.as_str();
         let plain = |value: &Value| of_plain(value, moustache, self.root);
@@ -43,6 +56,12 @@ impl Scope<'_> {
             Err(format!("{moustache} has no value: {why}"))
         })
     }
+}
+
+/// The text of a moustache, if the casts alone decide it.
+pub fn of_cast(casts: &Args, moustache: &Moustache) -> Option<String> {
+    let cast = casts.get(&moustache.name).filter(|_| moustache.origin == Origin::Cast)?;
+    Some(of_plain(cast, moustache, Path::new("")).ok()?.relative().into_owned())
 }
 
 /// The value of a moustache that names an argument, a cast or an item.

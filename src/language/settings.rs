@@ -1,8 +1,10 @@
 //! Settings, as they stand for a garden, an entity or a segment.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
+use super::OwnAnimator;
 use crate::model::{Animator, Budget, Price, fold};
 
 const CLOSING_PUNCTUATION: [char; 10] = ['.', '!', '?', ',', ';', ':', '…', '。', '！', '？'];
@@ -33,6 +35,23 @@ pub struct Settings {
     /// Never the one in `garden.md`, which is for each run.
     pub budget: Option<CallBudget>,
     pub price: Option<Price>,
+    /// Those that `garden.md` defines, which `animators` can name.
+    pub own_animators: Arc<[OwnAnimator]>,
+}
+
+/// The settings that are for the garden as a whole.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Limits {
+    /// `budget` in `garden.md`.
+    pub run_budget: Option<Budget>,
+    pub daily_budget: Option<Budget>,
+    pub max_agents: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { run_budget: None, daily_budget: None, max_agents: 4 }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -74,6 +93,7 @@ impl Default for Settings {
             about: Vec::new(),
             budget: None,
             price: None,
+            own_animators: Arc::default(),
         }
     }
 }

@@ -1,12 +1,11 @@
 //! Builds templates from text, and fills them in.
 
 use std::convert::Infallible;
-use std::path::Path;
 
 use super::cursor::Cursor;
 use super::markdown::HIDDEN;
-use super::scope::of_plain;
-use super::{Moustache, Names, Origin, Part, Template};
+use super::scope::of_cast;
+use super::{Moustache, Names, Part, Template};
 use crate::model::{Args, Value};
 
 impl Template {
@@ -88,10 +87,7 @@ impl Template {
 
     /// Its text, if the casts alone decide it.
     pub(super) fn constant(&self, casts: &Args) -> Option<String> {
-        let filled = self.fill(|moustache| {
-            let cast = casts.get(&moustache.name).filter(|_| moustache.origin == Origin::Cast);
-            cast.and_then(|cast| of_plain(cast, moustache, Path::new("")).ok()).ok_or(())
-        });
+        let filled = self.fill(|moustache| of_cast(casts, moustache).map(Value::from).ok_or(()));
         filled.ok().map(|value| value.relative().into_owned())
     }
 }

@@ -166,7 +166,9 @@ impl Runtime {
             method: &method,
             segment: 0,
             scope,
+            settings: &*method.segments[0].settings(entity, &scope)?,
             folder: Some((&state, &files)),
+            setback: None,
         }))
     }
 }
@@ -182,5 +184,9 @@ fn describe(
         method: (*method.text).clone(),
         segment: segment.lines.clone(),
     });
-    (brief(&BriefParts { entity, method, segment, scope, folder: None }), source)
+    let settings = method.segments.get(segment).and_then(|it| it.settings(entity, &scope).ok());
+    let settings = settings.as_deref().unwrap_or(&entity.settings);
+    let parts =
+        BriefParts { entity, method, segment, scope, settings, folder: None, setback: None };
+    (brief(&parts), source)
 }

@@ -35,7 +35,15 @@ fn second_brief(bed: &str, state: &str) -> String {
     let fixture = Fixture::new(PROGRAM).arg("bed", bed).result("reply", Reply::new(0, "ok"));
     let (entity, method, scope) = (&*fixture.entity, &*fixture.method, fixture.scope());
     let folder = Some((state, &["notes.md".to_owned()][..]));
-    brief(&BriefParts { entity, method, segment: 1, scope, folder })
+    brief(&BriefParts {
+        entity,
+        method,
+        segment: 1,
+        scope,
+        settings: &entity.settings,
+        folder,
+        setback: Some(state),
+    })
 }
 
 #[test]

@@ -61,7 +61,7 @@ fn a_fault_in_a_body_breaks_its_entity() {
         ("Text.\n\n    Do go\n\nDo go", "4:5", "remove the indentation"),
         ("<!-- a --> Do go\nDo go", "2:12", "start a new line"),
         ("Text.\n\n    ```sh\n    :\n    ```\nDo go", "4:5", "indented too far"),
-        ("```gate\nrun: true\n```\nDo go", "2:1", "does not have gates"),
+        ("```gate\nrun: true\n```\nDo go", "2:1", "has a gate, but no animator reads it"),
     ] {
         let garden = lone(&format!("# To go with n = 0\n{body}"));
         assert_error(&errors(&garden), place, text, body);
@@ -87,8 +87,7 @@ fn a_bad_setting_is_an_error_at_its_place() {
         ("choices: a, A", "3:10", "listed twice"),
         ("choices: a, b", "3:1", "no animator reads it"),
         ("animator: pyhton", "3:11", "did you mean `python`?"),
-        ("animator: python, claude", "3:11", "does not have the animator `claude`"),
-        ("budget: $5", "3:1", "does not have the setting `budget`"),
+        ("budget: 5", "3:9", "`$5` or `200k tokens`"),
     ] {
         let garden = lone(&format!("# To go\n```settings\n{line}\n```\nDo go"));
         assert_error(&errors(&garden), place, text, line);
@@ -127,7 +126,7 @@ fn a_bad_config_breaks_every_entity_under_it() {
         ("```json\n{\"a b\": 1}\n```", "1:1", "not a name"),
         ("```settings\nconcurrency: 0\n```", "2:14", "above 0"),
         ("```settings\ntimeout: {{x}}\n```", "2:10", "`x` is not"),
-        ("# Animator mine", "1:1", "does not have animators of your own"),
+        ("# Animator mine", "1:12", "animator"),
     ] {
         let garden = compile(&[("garden.md", config), ("a/entity.md", ""), ("a/b/entity.md", "")]);
         assert_error(&errors(&garden), place, text, config);

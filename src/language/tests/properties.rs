@@ -48,9 +48,9 @@ proptest! {
             let fixture = Fixture::of(&garden, "main").arg("x", &noise);
             let scope = fixture.scope();
             for (index, segment) in method.segments.iter().enumerate() {
-                let _ = (segment.question(&scope), segment.settings(entity, &scope));
+                let _ = (segment.question(&scope), segment.gate(&scope), segment.settings(entity, &scope));
                 segment.statements().for_each(|statement| drop(statement.perform(&scope)));
-                brief(&BriefParts { entity, method, segment: index, scope, folder: None });
+                brief(&BriefParts { entity, method, segment: index, scope, settings: &entity.settings, folder: None, setback: None });
             }
         }
     }
