@@ -94,9 +94,9 @@ impl Animators {
         process::ancestors(pid).find_map(|ancestor| self.0.pool.activation_under(ancestor))
     }
 
-    /// A number that moves whenever a process of this running activation reads or writes anything.
-    pub fn activity(&self, id: ActivationId) -> Option<u64> {
-        self.0.pool.keeper_of(id).map(process::reads_and_writes)
+    /// How much the processes of this running activation have written, to files and pipes alike.
+    pub fn bytes_written(&self, id: ActivationId) -> Option<u64> {
+        self.0.pool.keeper_of(id).map(process::bytes_written)
     }
 
     /// Ends the workers that have had nothing to do for a while.

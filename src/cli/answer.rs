@@ -23,7 +23,12 @@ pub struct Answer {
 impl Answer {
     pub async fn run(self, context: &Context) -> Result<Exit> {
         let request = request::Answer { id: self.id, text: self.text, status: self.status.into() };
-        let Answered { ask, sent } = *context.ask(request).await?;
+        let Answered { ask, sent, is_stale } = *context.ask(request).await?;
+        if is_stale {
+            print::warning(
+                "the files have changed since they were shown, so the question will be put again",
+            );
+        }
         let run = ask.run.short();
         match (ask.kind, &sent) {
             _ if context.json => {

@@ -82,7 +82,7 @@ impl Progress {
                     print::warning(&warning)
                 }
                 Event::Missed => self.catch_up().await,
-                Event::Started(_) | Event::Warned(_) | Event::Changed => {}
+                Event::Started(_) | Event::Agent { .. } | Event::Warned(_) | Event::Changed => {}
             }
         }
         if let Some(lines) = std::mem::take(&mut self.text).strip_suffix('\n') {

@@ -13,7 +13,7 @@ use super::print::{self, BAD, styled};
 use super::progress::Progress;
 use super::{Context, Exit, inbox};
 use crate::client::{Role, Session, Start, read_text};
-use crate::model::{RunId, limit};
+use crate::model::{self, RunId, limit};
 use crate::protocol::request::{Begin, Pause, Settle, Status, Typed};
 use crate::protocol::{Refusal, Rest};
 
@@ -158,9 +158,12 @@ fn explain(rest: &Rest, is_own_run: bool) {
         print::note("Messages are held until this is mended. Then `garden run` goes on.");
     }
     for (run, failure) in &rest.failures {
+        let can_be_retried = failure.method != model::Message::UNREADABLE;
         let (run, failure) = (run.short(), print::plain(&failure.to_string()));
         print::note(format_args!("\n{} {failure}", styled(BAD, format_args!("run {run}:"))));
-        print::note(format_args!("`garden retry {run}` takes it up again from there."));
+        if can_be_retried {
+            print::note(format_args!("`garden retry {run}` takes it up again from there."));
+        }
     }
     if rest.cancelled {
         print::note(styled(BAD, "The run was cancelled."));

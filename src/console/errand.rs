@@ -35,7 +35,10 @@ pub fn start(client: &Client, errand: Errand) -> LocalBoxFuture<'static, Message
     }
 }
 
-fn told(Answered { ask, sent }: Answered) -> String {
+fn told(Answered { ask, sent, is_stale }: Answered) -> String {
+    if is_stale {
+        return "The files have changed, so the question comes again".into();
+    }
     match (sent, ask.kind) {
         (Some(chirp), _) => format!("Sent {} do {}", chirp.entity, chirp.call),
         (None, AskViewKind::Decision) => format!("Answered {} {}", ask.entity, ask.subject),

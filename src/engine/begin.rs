@@ -4,49 +4,20 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use super::budgets::{Allowance, Meter};
 use super::draft::Draft;
-use super::{Engine, Finished};
-use crate::language::code::{Code, Dialect};
-use crate::language::{Entity, Method, Reading, Scope, Segment, Settings, Target};
+use super::{Engine, Step, Task};
+use crate::language::{Agent, Entity, Reading, Scope, Segment, Settings, Target};
 use crate::model::{
-    ActivationId, Animator, AskKind, Attempt, Bindings, Body, Call, Change, HopKind, Item, ItemKey,
-    Message, Outcome, Record, Resume, RunId, Stage, Value,
+    ActivationId, Animator, AskKind, Attempt, Bindings, Body, Budget, Call, Ending, Finished,
+    HopKind, ItemKey, Limit, Message, MessageId, Outcome, Record, RunId, Stage, Value,
 };
 
 pub enum Begun {
     /// No process is needed.
     Decided(Box<Record>),
-    /// Run `code` with `values` in its holes, then call [`Engine::finish`].
-    Running { step: Arc<Step>, code: Arc<Code>, values: Vec<String> },
-}
-
-/// One attempt at one segment.
-pub struct Step {
-    pub attempt: Attempt,
-    /// As it stood in the hopper.
-    pub message: Arc<Message>,
-    pub entity: Arc<Entity>,
-    pub method: Arc<Method>,
-    pub segment: usize,
-    pub bindings: Bindings,
-    pub settings: Settings,
-}
-
-impl Step {
-    pub fn scope<'a>(&'a self, engine: &'a Engine) -> Scope<'a> {
-        engine.scope(&self.entity, self.message.run, &self.bindings)
-    }
-
-    pub fn point(&self) -> Resume {
-        let results = self.bindings.results.clone();
-        Resume { text: self.method.text.digest, segment: self.segment, results }
-    }
-
-    /// Its message, tied to the text that this attempt uses.
-    pub fn pinned(&self) -> Message {
-        let call = Call { method: self.method.name.clone(), args: self.bindings.args.clone() };
-        Message { call, body: Body::Resume(self.point()), ..Message::clone(&self.message) }
-    }
+    /// Do the task, then call [`Engine::finish`].
+    Running(Arc<Step>, Task),
 }
 
 enum Plan {
@@ -55,62 +26,63 @@ enum Plan {
     Fail(Call),
 }
 
+enum Course {
+    /// All that there is to do is in the draft.
+    Decided,
+    Task(Task),
+    Agent(Agent, Meter),
+    Stalled,
+}
+
 impl Engine {
     /// `None` when no message can start.
     pub fn begin(&mut self, now: Timestamp) -> Option<Begun> {
-        let message = self.state.message(self.state.hoppers.next()?)?.clone();
-        let entity = self.garden.entities.get(&message.entity)?.clone();
-        let mut draft = Draft::new(self, message.run, &message.entity, now);
-        if draft.parks(&message, &entity) {
-            return Some(Begun::Decided(draft.seal().into()));
+        loop {
+            let message = self.state.message(self.state.hoppers.next()?)?.clone();
+            let entity = self.garden.entities.get(&message.entity)?.clone();
+            let mut draft = Draft::new(self, message.run, &message.entity, now);
+            let Some((mut step, reading)) = draft.step_for(&message, entity) else {
+                return Some(Begun::Decided(draft.seal().into()));
+            };
+            let course = draft.course(&mut step, reading).unwrap_or_else(|reason| {
+                draft.conclude(
+                    &step,
+                    Finished { ending: Ending::Hopeless, ..Finished::refused(reason) },
+                );
+                Course::Decided
+            });
+            let task = match course {
+                Course::Decided => return Some(Begun::Decided(draft.seal().into())),
+                Course::Task(task) => task,
+                Course::Agent(agent, meter) => {
+                    let cap_usd = meter.cap_usd();
+                    self.meters.insert(step.attempt.id, meter);
+                    Task::Agent { agent, cap_usd }
+                }
+                Course::Stalled => {
+                    self.state.hoppers.stall(&message.entity);
+                    continue;
+                }
+            };
+            let step = Arc::<Step>::from(step);
+            self.state.take(&step.message);
+            self.running.insert(step.attempt.id, step.clone());
+            return Some(Begun::Running(step, task));
         }
-        let attempt =
-            Attempt { id: ActivationId(self.id()), animator: Animator::None, started: now };
-        let builtin = Attempt { animator: Animator::Builtin, ..attempt };
-        match self.plan(&message, entity, attempt.clone()) {
-            Err(reason) => draft.refuse(&message, attempt, reason),
-            Ok(Plan::Fail(call)) => {
-                draft.refuse(&message, builtin, argument(&call, "text").resolve(&self.root).into())
-            }
-            Ok(Plan::Receive(call)) => draft.file_notice(&message, builtin, &call),
-            Ok(Plan::Segment(mut step, reading)) => match (&message.answer, reading) {
-                (Some(answer), _) => {
-                    step.attempt = Attempt {
-                        animator: Animator::Human,
-                        started: answer.asked,
-                        id: step.attempt.id,
-                    };
-                    let finished = draft.answered(answer, &message.entity);
-                    draft.finish(&step, finished);
-                }
-                (None, Reading::Nobody) => draft.finish(&step, Finished::silent()),
-                (None, reading @ (Reading::Agent(_) | Reading::Piped { .. })) => {
-                    let reason = format!("`{}` cannot be started", reading.animator());
-                    draft.finish(&step, Finished::refused(reason));
-                }
-                (None, Reading::Human) => {
-                    step.attempt.animator = Animator::Human;
-                    draft.put_question(&step);
-                }
-                (None, Reading::Code(code)) => {
-                    let is_python = code.dialect == Dialect::Python;
-                    step.attempt.animator =
-                        if is_python { Animator::Python } else { Animator::Shell };
-                    match self.values(&step, &code) {
-                        Ok(values) => return Some(self.start(*step, code, values)),
-                        Err(reason) => draft.finish(&step, Finished::refused(reason)),
-                    }
-                }
-            },
-        }
-        Some(Begun::Decided(draft.seal().into()))
     }
 
-    fn start(&mut self, step: Step, code: Arc<Code>, values: Vec<String>) -> Begun {
-        let step = Arc::new(step);
-        self.state.take(&step.message);
-        self.running.insert(step.attempt.id, step.clone());
-        Begun::Running { step, code, values }
+    /// The step that a waiting message would be.
+    pub fn step_of(&self, id: MessageId) -> Option<Box<Step>> {
+        let message = self.state.message(id)?;
+        let attempt = Attempt {
+            id: ActivationId(0),
+            animator: Animator::None,
+            started: Timestamp::UNIX_EPOCH,
+        };
+        match self.plan(message, self.garden.entities.get(&message.entity)?.clone(), attempt) {
+            Ok(Plan::Segment(step, _)) => Some(step),
+            _ => None,
+        }
     }
 
     fn plan(
@@ -135,10 +107,11 @@ impl Engine {
         };
         let text = (method.segments.get(segment))
             .ok_or_else(|| format!("{} has no continuation +{segment}", method.name))?;
-        let (settings, reading) =
-            read(text, &entity, &self.scope(&entity, message.run, &bindings))?;
+        let scope = self.scope(&entity, message.run, &bindings);
+        let ((settings, reading), gate) = (read(text, &entity, &scope)?, text.gate(&scope)?);
         let message = message.clone();
-        let step = Step { attempt, message, entity, method, segment, bindings, settings };
+        let mut step = Step { attempt, message, entity, method, segment, bindings, settings, gate };
+        step.open_account();
         Ok(Plan::Segment(step.into(), reading))
     }
 
@@ -149,21 +122,6 @@ impl Engine {
         bindings: &'a Bindings,
     ) -> Scope<'a> {
         Scope { root: &self.root, run, bindings, casts: &entity.casts }
-    }
-
-    fn values(&self, step: &Step, code: &Code) -> Result<Vec<String>, String> {
-        let scope = step.scope(self);
-        code.holes.iter().map(|hole| Ok(scope.value(hole)?.resolve(&self.root).into())).collect()
-    }
-
-    pub(super) fn lasting(&self, id: ActivationId) -> Record {
-        let started = self.running.get(&id).and_then(|step| {
-            let message =
-                self.state.message(step.message.id).filter(|m| m.stage == Stage::Ready)?;
-            let stage = Stage::Started { attempt: step.attempt.clone(), once: step.settings.once };
-            Some(Change::Put(Item::Message(Message { stage, ..Message::clone(message) }.into())))
-        });
-        Record { changes: started.into_iter().collect(), ..Record::default() }
     }
 }
 
@@ -183,43 +141,116 @@ fn argument(call: &Call, name: &str) -> Value {
 }
 
 impl Draft<'_> {
-    /// Holds the message for a person if its run has reached `max-activations`.
-    fn parks(&mut self, message: &Message, entity: &Entity) -> bool {
-        let (state, run) = (&self.engine.state, self.run.id);
-        // The entity's own maximum holds if it sets one, and otherwise that of the run's first entity.
-        let first = self.engine.garden.entities.get(&self.run.entity).map_or(entity, |first| first);
-        let own = entity.settings.max_activations != Settings::default().max_activations;
-        let maximum = if own { entity } else { first }.settings.max_activations;
-        let allowed = maximum.saturating_mul(self.run.raised.saturating_add(1));
-        if self.run.activations + (state.running_in(run) as u64) < allowed {
-            return false;
+    /// `None` when the message has no segment to run, and the draft has dealt with it.
+    fn step_for(
+        &mut self,
+        message: &Arc<Message>,
+        entity: Arc<Entity>,
+    ) -> Option<(Box<Step>, Reading)> {
+        if self.parks_at_maximum(message, &entity, Limit::Activations) {
+            return None;
         }
-        let open = state.asks_of(run).find(|ask| ask.kind == AskKind::Maximum).map(|ask| ask.id);
-        let ask = open.unwrap_or_else(|| {
-            let text = format!(
-                "This run has reached its `max-activations` of {allowed} at `{}`, and may be in a \
-                 loop. Raise it by {maximum}, or stop the run?",
-                message.label()
-            );
-            self.note(&message.entity, HopKind::Asked { method: message.label() });
-            self.ask(&message.entity, text.into(), AskKind::Maximum)
-        });
-        self.keep(message.clone(), Stage::Asked(ask));
-        true
+        let (id, started) = (ActivationId(self.engine.id()), self.now);
+        let by = |animator| Attempt { id, animator, started };
+        match self.engine.plan(message, entity, by(Animator::None)) {
+            Ok(Plan::Segment(step, reading)) => return Some((step, reading)),
+            Ok(Plan::Receive(call)) => self.file_notice(message, by(Animator::Builtin), &call),
+            Ok(Plan::Fail(call)) => {
+                let text = argument(&call, "text").resolve(&self.engine.root).into();
+                self.refuse(message, by(Animator::Builtin), text);
+            }
+            Err(reason) => self.refuse(message, by(Animator::None), reason),
+        }
+        None
     }
 
-    fn put_question(&mut self, step: &Step) {
-        let question = match step.method.segments[step.segment].question(&step.scope(self.engine)) {
-            Ok(question) => question,
-            Err(reason) => return self.finish(step, Finished::refused(reason)),
+    fn course(&mut self, step: &mut Step, reading: Reading) -> Result<Course, String> {
+        let message = step.message.clone();
+        if let Some(held) = &message.held {
+            step.attempt = held.attempt.clone();
+            self.conclude(step, held.finished.clone());
+            return Ok(Course::Decided);
+        }
+        if let Some(answer) = &message.answer {
+            (step.attempt.animator, step.attempt.started) = (Animator::Human, answer.asked);
+            if answer.status == 0 && step.looks_at_files() {
+                return Ok(Course::Task(Task::Answer(answer.text.clone())));
+            }
+            let finished = self.answered(answer, &message.entity);
+            self.conclude(step, finished);
+            return Ok(Course::Decided);
+        }
+        step.attempt.animator = reading.animator();
+        let scope = step.scope(self.engine);
+        let text = |value: Value| value.resolve(scope.root).into_owned();
+        Ok(Course::Task(match reading {
+            Reading::Code(code) => {
+                let values = code.holes.iter().map(|hole| scope.value(hole).map(text));
+                Task::Code { values: values.collect::<Result<_, _>>()?, code }
+            }
+            Reading::Piped { command, text: insets, .. } => {
+                Task::Piped { command, text: text(scope.fill(&insets)?) }
+            }
+            Reading::Agent(agent) => return self.agent_course(step, agent),
+            Reading::Human if step.looks_at_files() => Task::Question,
+            Reading::Human => return self.put_question(step, "").map(|()| Course::Decided),
+            Reading::Nobody => {
+                self.conclude(step, Finished::silent());
+                return Ok(Course::Decided);
+            }
+        }))
+    }
+
+    fn agent_course(&mut self, step: &Step, agent: Agent) -> Result<Course, String> {
+        let engine = self.engine;
+        // An agent is not paid to read a brief with a hole in it.
+        step.text().question(&step.scope(engine))?;
+        let mut accounts = engine.accounts(&step.message).into_iter();
+        if let Some(account) = accounts.find(|account| matches!(account.limit, Budget::Dollars(_)))
+            && !agent.reports_dollars()
+            && step.settings.price.is_none()
+        {
+            let (name, animator) = (account.name, &step.attempt.animator);
+            return Err(format!(
+                "{name} is in dollars, and {animator} reports none; set its `price`"
+            ));
+        }
+        if self.parks_at_maximum(&step.message, &step.entity, Limit::AgentActivations) {
+            return Ok(Course::Decided);
+        }
+        Ok(match engine.allowance(&step.message, self.now) {
+            Allowance::Granted(meter) => Course::Agent(agent, meter),
+            Allowance::Later => Course::Stalled,
+            Allowance::Spent(account) => {
+                self.park_for_budget(&step.message, &account);
+                Course::Decided
+            }
+        })
+    }
+
+    /// `files` is Markdown on the files that the question is about.
+    pub fn put_question(&mut self, step: &Step, files: &str) -> Result<(), String> {
+        let message = Message { answer: None, ..step.pinned() };
+        let setback =
+            message.setback.as_ref().map(|why| format!("The last answer did not pass: {why}"));
+        let further = [setback.as_deref().unwrap_or_default(), files.trim()]
+            .into_iter()
+            .filter(|text| !text.is_empty());
+        let further: String = further.flat_map(|text| ["\n\n", text]).collect();
+        let question =
+            Value::concat(&[step.text().question(&step.scope(self.engine))?, further.into()]);
+        let expires =
+            step.settings.patience.and_then(|patience| self.now.checked_add(patience).ok());
+        let kind = AskKind::Question {
+            message: message.id,
+            choices: step.settings.choices.clone(),
+            expires,
         };
-        let message = step.pinned();
-        let kind =
-            AskKind::Question { message: message.id, choices: step.settings.choices.clone() };
         let ask = self.ask(&message.entity, question, kind);
         self.pin(&step.method);
         self.note(&message.entity, HopKind::Asked { method: message.label() });
         self.keep(message, Stage::Asked(ask));
+        Ok(())
     }
 
     fn file_notice(&mut self, message: &Message, attempt: Attempt, call: &Call) {
@@ -228,7 +259,7 @@ impl Draft<'_> {
             _ => None,
         };
         let channel = argument(call, "channel").relative().into();
-        self.log(message, attempt, 0, Outcome::Ok);
+        self.log(message, attempt, 0, Outcome::Ok, None);
         self.ask(&message.entity, argument(call, "text"), AskKind::Notice { channel, suggests });
         self.note(&message.entity, HopKind::Notice);
         self.remove(ItemKey::Message(message.id));
@@ -237,7 +268,7 @@ impl Draft<'_> {
 
     /// Fails a message that has no segment to run.
     fn refuse(&mut self, message: &Message, attempt: Attempt, reason: String) {
-        self.log(message, attempt, 1, Outcome::Failed);
+        self.log(message, attempt, 1, Outcome::Failed, None);
         self.record.detail.get_or_insert_default().error = Some(reason.clone());
         let reply = self.reply(1, &reason, &message.entity);
         self.fail(Message { attempts: message.attempts + 1, ..message.clone() }, reply, &reason);

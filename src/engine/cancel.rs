@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::Engine;
 use super::draft::Draft;
-use crate::model::{Item, ItemKey, Record, RunEnd, RunId};
+use crate::model::{AskKind, Item, ItemKey, Record, RunEnd, RunId};
 
 impl Engine {
     /// The caller stops the run's steps. Each is logged as cancelled when it ends.
@@ -12,7 +12,9 @@ impl Engine {
         let first = self.state.items_of(run).next();
         let first = first.ok_or_else(|| format!("run {} has already ended", run.short()))?;
         let mut draft = Draft::new(self, run, first.entity(), now);
-        for item in self.state.items_of(run) {
+        // A change that was set aside may be a person's own work, so that question stays.
+        let stays = |item: &Item| matches!(item, Item::Ask(ask) if matches!(ask.kind, AskKind::Intrusion { .. }));
+        for item in self.state.items_of(run).filter(|item| !stays(item)) {
             draft.remove(item.key());
             if let Item::Frame(frame) = item {
                 for returned in self.state.returns(frame.id) {

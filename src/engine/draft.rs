@@ -11,8 +11,8 @@ use super::{Engine, TriggerMark};
 use crate::language::Method;
 use crate::model::{
     Activation, Ask, AskId, AskKind, Change, Chirp, EntityName, FrameId, Hop, HopKind, Item,
-    ItemKey, Mark, Message, MessageId, Moment, Record, Reply, Return, Run, RunEnd, RunId, Stage,
-    Value, folder, limit,
+    ItemKey, Ledger, Mark, Message, MessageId, Moment, Record, Reply, Return, Run, RunEnd, RunId,
+    Stage, Value, folder, limit,
 };
 
 pub(super) struct Draft<'a> {
@@ -145,12 +145,33 @@ impl<'a> Draft<'a> {
             live + usize::from(after) - usize::from(before)
         });
         let end = (was_live > 0 && live == 0).then(|| self.end());
-        if matches!(end, Some(RunEnd::Done(_))) {
-            self.remove(ItemKey::Run(self.run.id));
+        let is_stored = end.is_some() || self.engine.state.run(self.run.id).is_some();
+        if is_stored && live == 0 && self.run.failure.is_none() && !self.is_suggested_on() {
+            let own = self.engine.state.items_of(self.run.id).map(Item::key);
+            let all: Vec<_> = own.chain(self.changes.keys().copied()).collect();
+            let is_spent = |key: &ItemKey| match key {
+                ItemKey::Ledger(id) => *id != Ledger::day_id(),
+                key => matches!(key, ItemKey::Run(_)),
+            };
+            all.into_iter().filter(is_spent).for_each(|key| self.remove(key));
         } else if live > 0 || end.is_some() {
             self.put(Item::Run(self.run.clone().into()));
         }
         self.seal_with(end)
+    }
+
+    /// Whether a notice could take the run up again, with its spending and its counts as they are.
+    fn is_suggested_on(&self) -> bool {
+        let stored = self
+            .engine
+            .state
+            .asks_of(self.run.id)
+            .filter(|ask| !self.changes.contains_key(&ItemKey::Ask(ask.id)));
+        let added = self.changes.values().filter_map(|item| match item {
+            Some(Item::Ask(ask)) => Some(ask),
+            _ => None,
+        });
+        added.chain(stored).any(|ask| matches!(ask.kind, AskKind::Notice { suggests: Some(_), .. }))
     }
 
     fn end(&mut self) -> RunEnd {

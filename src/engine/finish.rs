@@ -1,6 +1,5 @@
-//! The end of an attempt: it succeeds, is tried again, or fails its call.
+//! The end of an attempt: it succeeds, waits for a person, is tried again, or fails its call.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -8,101 +7,82 @@ use jiff::Timestamp;
 use super::draft::Draft;
 use super::{Engine, Step};
 use crate::model::{
-    Activation, ActivationId, Answer, AskKind, Attempt, Call, Captured, Detail, Ending, EntityName,
-    FileEffect, HopKind, Message, MessageId, Outcome, Record, Reply, Stage,
+    Activation, ActivationId, Answer, AskKind, Attempt, Captured, Cost, Detail, Ending, EntityName,
+    Finished, Held, HopKind, Ledger, Message, Outcome, Record, Stage, Value, limit,
 };
 
-/// What an animator did.
-pub struct Finished {
-    pub status: i32,
-    pub ending: Ending,
-    /// The runtime's reason for a failure.
-    pub error: Option<String>,
-    pub stdout: Captured,
-    /// The text of `stdout`, unless it is past the limit.
-    pub text: Option<Arc<str>>,
-    pub stderr: Captured,
-    /// The last lines of `stderr`.
-    pub complaint: String,
-    pub effects: Vec<FileEffect>,
-    /// Each entity is named as the step wrote it.
-    pub sends: Vec<(String, Call)>,
-}
-
 /// The status of a process that SIGKILL ended, which a cut-short attempt is logged with.
-const KILLED: i32 = 137;
+pub(super) const KILLED: i32 = 137;
 const LONGEST_DELAY: Duration = Duration::from_secs(300);
-
-impl Finished {
-    pub fn silent() -> Self {
-        Self {
-            status: 0,
-            ending: Ending::Exited,
-            error: None,
-            stdout: Captured::default(),
-            text: Some("".into()),
-            stderr: Captured::default(),
-            complaint: String::new(),
-            effects: Vec::new(),
-            sends: Vec::new(),
-        }
-    }
-
-    pub fn refused(reason: String) -> Self {
-        Self { status: 1, error: Some(reason), ..Self::silent() }
-    }
-
-    pub(super) fn output(&self) -> Reply {
-        let file = match &self.stdout {
-            Captured::Spilled { file, .. } => Some(file.clone()),
-            Captured::Inline(_) => None,
-        };
-        Reply { text: self.text.clone(), file, ..Reply::new(self.status, "") }
-    }
-}
+/// The least wait for a provider's limit, even if it names a time that has passed.
+const SHORTEST_LIMIT: Duration = Duration::from_secs(1);
+const OVER_BUDGET: &str =
+    "it was stopped at its share of the budget; the files are as it left them";
 
 impl Engine {
     /// Ends a step that [`Engine::begin`] started.
-    pub fn finish(&mut self, id: ActivationId, finished: Finished, now: Timestamp) -> Record {
+    pub fn finish(&mut self, id: ActivationId, mut finished: Finished, now: Timestamp) -> Record {
         let Some(step) = self.running.remove(&id) else { return Record::default() };
         self.state.release(&step.message);
+        if let Some(meter) = self.meters.remove(&id) {
+            self.state.hoppers.unstall_all();
+            let (last, streamed) = (finished.cost.unwrap_or_default(), meter.cost);
+            finished.cost = Some(Cost {
+                usd: last.usd.or(streamed.usd),
+                tokens: last.tokens.or(streamed.tokens),
+            });
+            if meter.is_over && finished.ending == Ending::Stopped {
+                finished.ending = Ending::Capped;
+            }
+        }
         let mut draft = Draft::new(self, step.message.run, &step.message.entity, now);
         if self.state.message(step.message.id).is_none() {
-            draft.describe(&step, &finished);
-            draft.log(&step.message, step.attempt.clone(), KILLED, Outcome::Cancelled);
+            draft.log_cancelled(&step, &finished);
             return draft.seal_with(None);
         }
-        draft.finish(&step, finished);
-        draft.seal()
-    }
-
-    pub(super) fn interrupted(&self, id: MessageId, now: Timestamp) -> Record {
-        let Some(message) = self.state.message(id) else { return Record::default() };
-        let mut draft = Draft::new(self, message.run, &message.entity, now);
-        if let Stage::Started { attempt, once } = message.stage.clone() {
-            draft.interrupt(message, attempt, once);
+        if let Some(cost) = finished.cost {
+            draft.close_permissions(id);
+            draft.charge(&step.message, cost);
+        }
+        match draft.ask_about_intrusion(&step, &finished) {
+            None => draft.conclude(&step, finished),
+            Some(stage) => {
+                let held = Some(Held { attempt: step.attempt.clone(), finished }.into());
+                draft.pin(&step.method);
+                draft.keep(Message { held, ..step.pinned() }, stage);
+            }
         }
         draft.seal()
     }
 }
 
 impl Draft<'_> {
-    pub fn log(&mut self, message: &Message, attempt: Attempt, status: i32, outcome: Outcome) {
+    pub fn log(
+        &mut self,
+        message: &Message,
+        attempt: Attempt,
+        status: i32,
+        outcome: Outcome,
+        cost: Option<Cost>,
+    ) {
         self.run.activations += 1;
+        let Attempt { id, animator, started } = attempt;
+        let (entity, call, attempt) =
+            (message.entity.clone(), message.labelled(), message.attempts + 1);
         self.activation = Some(Activation {
-            id: attempt.id,
-            entity: message.entity.clone(),
-            call: message.labelled(),
-            animator: attempt.animator,
-            attempt: message.attempts + 1,
+            id,
+            entity,
+            call,
+            animator,
+            attempt,
             status,
             outcome,
-            started: attempt.started,
-            cost: None,
+            started,
+            cost,
         });
     }
 
-    fn describe(&mut self, step: &Step, finished: &Finished) {
+    fn log_step(&mut self, step: &Step, finished: &Finished, status: i32, outcome: Outcome) {
         let cast = |name: &String| Some((name.clone(), step.entity.casts.get(name)?.clone()));
         self.pin(&step.method);
         self.record.detail = Some(Detail {
@@ -110,11 +90,47 @@ impl Draft<'_> {
             casts: step.method.casts.iter().filter_map(cast).collect(),
             stdout: finished.stdout.clone(),
             stderr: finished.stderr.clone(),
+            brief: finished.brief.clone(),
             error: finished.error.clone(),
         });
+        self.log(&step.pinned(), step.attempt.clone(), status, outcome, finished.cost);
+    }
+
+    /// Its run is gone, but the day still pays for it.
+    fn log_cancelled(&mut self, step: &Step, finished: &Finished) {
+        if let Some(cost) = finished.cost {
+            self.charge_ledger(Ledger::day_id(), &step.message, cost);
+        }
+        self.ask_about_intrusion(step, finished);
+        self.log_step(step, finished, KILLED, Outcome::Cancelled);
+    }
+
+    fn ask_about_intrusion(&mut self, step: &Step, finished: &Finished) -> Option<Stage> {
+        finished.set_aside.first()?;
+        let (method, files) = (step.message.label(), &finished.set_aside);
+        let files: String = files
+            .iter()
+            .take(20)
+            .map(|file| format!("\n- `{}`", file.replace(['`', '\n'], " ")))
+            .collect();
+        let text = format!(
+            "Files that no agent may change were changed while {} ran `{method}`. The change has \
+             been set aside.\n{files}\n\nWas it yours? **Yes** puts it back. **No** drops it, and fails the step.",
+            step.attempt.animator,
+        );
+        self.note(&step.entity.name, HopKind::Asked { method });
+        Some(Stage::Asked(self.ask(
+            &step.entity.name,
+            text.into(),
+            AskKind::Intrusion { message: step.message.id },
+        )))
     }
 
     pub fn answered(&mut self, answer: &Answer, entity: &EntityName) -> Finished {
+        if answer.timed_out {
+            let late = Finished::refused("nobody answered in time".into());
+            return Finished { status: answer.status, ending: Ending::TimedOut, ..late };
+        }
         let reply = self.reply(answer.status, &answer.text, entity);
         let stdout = match reply.file {
             Some(file) => Captured::Spilled { file, bytes: answer.text.len() as u64 },
@@ -123,44 +139,73 @@ impl Draft<'_> {
         Finished { status: answer.status, stdout, text: reply.text, ..Finished::silent() }
     }
 
-    pub fn finish(&mut self, step: &Step, mut finished: Finished) {
-        if finished.ending == Ending::Stopped {
-            self.describe(step, &finished);
-            return self.interrupt(&step.message, step.attempt.clone(), step.settings.once);
-        }
-        let message = step.pinned();
-        if finished.status == 0 {
-            match self.perform(step, &mut finished) {
-                Ok(()) => {
-                    self.describe(step, &finished);
-                    self.record.effects = finished.effects;
-                    return self.log(&message, step.attempt.clone(), 0, Outcome::Ok);
-                }
-                Err(reason) => (finished.status, finished.error) = (1, Some(reason)),
+    pub fn conclude(&mut self, step: &Step, mut finished: Finished) {
+        let again = || Message { attempts: step.message.attempts + 1, ..step.pinned() };
+        let went_on = match finished.ending {
+            Ending::Stopped => {
+                self.log_step(step, &finished, KILLED, Outcome::Interrupted);
+                return self.interrupt(&step.message, step.settings.once);
             }
+            // Neither of these is the step's fault, so neither uses up a retry.
+            Ending::Capped => {
+                finished.error = Some(OVER_BUDGET.into());
+                self.log_step(step, &finished, KILLED, Outcome::Interrupted);
+                return self.keep(
+                    Message { setback: finished.error, needs_whole_budget: true, ..again() },
+                    Stage::Ready,
+                );
+            }
+            Ending::Limited(lifts) => {
+                self.log_step(step, &finished, finished.status, Outcome::Interrupted);
+                let lifts =
+                    lifts.unwrap_or(self.now + LONGEST_DELAY).max(self.now + SHORTEST_LIMIT);
+                return self.park_for_provider(
+                    again(),
+                    finished.error.as_deref().unwrap_or_default(),
+                    lifts,
+                );
+            }
+            Ending::Asks => self.put_question(step, finished.text.as_deref().unwrap_or_default()),
+            Ending::Exited if finished.status == 0 => self.perform(step, &mut finished).map(|()| {
+                self.log_step(step, &finished, 0, Outcome::Ok);
+                self.record.effects = std::mem::take(&mut finished.effects);
+            }),
+            Ending::Exited | Ending::TimedOut | Ending::GateRefused | Ending::Hopeless => {
+                return self.retry_or_fail(step, &finished);
+            }
+        };
+        if let Err(reason) = went_on {
+            self.retry_or_fail(step, &Finished { status: 1, error: Some(reason), ..finished });
         }
-        self.describe(step, &finished);
-        let timed_out = finished.ending == Ending::TimedOut;
-        let outcome = if timed_out { Outcome::Timeout } else { Outcome::Failed };
-        self.log(&message, step.attempt.clone(), finished.status, outcome);
+    }
+
+    fn retry_or_fail(&mut self, step: &Step, finished: &Finished) {
+        let outcome = match finished.ending {
+            Ending::TimedOut => Outcome::Timeout,
+            Ending::GateRefused => Outcome::Gate,
+            _ => Outcome::Failed,
+        };
+        self.log_step(step, finished, finished.status, outcome);
+        let (output, reason) = (finished.output(), reason(finished));
         // A person who answers with a failure means it.
-        let retries = message.failures < step.settings.retries && message.answer.is_none();
-        let (attempts, failures) = (message.attempts + 1, message.failures + 1);
-        let message = Message { attempts, failures, answer: None, ..message };
+        let is_declined = step
+            .message
+            .answer
+            .as_ref()
+            .is_some_and(|answer| answer.status != 0 && !answer.timed_out);
+        let retries = step.message.failures < step.settings.retries
+            && !is_declined
+            && finished.ending != Ending::Hopeless;
+        let (attempts, failures) = (step.message.attempts + 1, step.message.failures + 1);
+        let setback =
+            Some(Value::from(reason.as_str()).clipped(limit::INLINE_BYTES).relative().into());
+        let message = Message { attempts, failures, answer: None, setback, ..step.pinned() };
         if retries {
             let after = Some(Duration::from_secs(1 << (failures - 1).min(16)).min(LONGEST_DELAY));
             let hop = HopKind::Retry { method: message.label(), attempt: attempts + 1, after };
             self.note(&message.entity, hop);
             return self.send(message, after);
         }
-        let output = finished.output();
-        let said = [Some(finished.complaint.as_str()), finished.error.as_deref()];
-        let said: Vec<_> =
-            said.into_iter().flatten().map(str::trim).filter(|s| !s.is_empty()).collect();
-        let reason = match (said.is_empty(), &output.text) {
-            (true, Some(text)) => text.trim().to_owned(),
-            _ => said.join("\n"),
-        };
         // A caller that handles the failure wants the reason, when there is no output to give it.
         let reply = if output.is_blank() {
             self.reply(output.status, &reason, &message.entity)
@@ -169,21 +214,14 @@ impl Draft<'_> {
         };
         self.fail(message, reply, &reason);
     }
+}
 
-    fn interrupt(&mut self, message: &Message, attempt: Attempt, once: bool) {
-        self.log(message, attempt, KILLED, Outcome::Interrupted);
-        let message = Message { attempts: message.attempts + 1, ..message.clone() };
-        if !once {
-            return self.keep(message, Stage::Ready);
-        }
-        let method = message.label();
-        let text = format!(
-            "`{method}` was cut short, and is set to run only `once`. It may or may not have done \
-             its work. Run it **again**, go on as if it were **done**, or let it **fail**?"
-        );
-        let ask =
-            self.ask(&message.entity, text.into(), AskKind::Interrupted { message: message.id });
-        self.note(&message.entity, HopKind::Asked { method });
-        self.keep(message, Stage::Asked(ask));
+fn reason(finished: &Finished) -> String {
+    let said = [Some(finished.complaint.as_str()), finished.error.as_deref()];
+    let said: Vec<_> =
+        said.into_iter().flatten().map(str::trim).filter(|text| !text.is_empty()).collect();
+    match (said.is_empty(), &finished.text) {
+        (true, Some(text)) => text.trim().to_owned(),
+        _ => said.join("\n"),
     }
 }

@@ -12,6 +12,8 @@ struct Hopper {
     running: usize,
     /// Zero while the entity is broken or missing.
     capacity: usize,
+    /// Its oldest message is for an agent, and has to wait until another agent is done.
+    is_stalled: bool,
     /// Its entry in [`Hoppers::heads`].
     head: Option<Place>,
 }
@@ -22,6 +24,7 @@ pub struct Hoppers {
     /// The oldest message of each entity that could start one.
     heads: BTreeSet<Place>,
     taken: HashSet<MessageId>,
+    stalled: Vec<EntityName>,
 }
 
 impl Hoppers {
@@ -30,13 +33,20 @@ impl Hoppers {
     }
 
     /// Oldest first, without those that are running.
-    pub fn waiting(&self, entity: &EntityName) -> impl ExactSizeIterator<Item = MessageId> {
+    pub fn waiting<'a>(
+        &'a self,
+        entity: &EntityName,
+    ) -> impl ExactSizeIterator<Item = MessageId> + use<'a> {
         static NONE: BTreeSet<Place> = BTreeSet::new();
         self.hoppers.get(entity).map_or(&NONE, |hopper| &hopper.waiting).iter().map(|&(_, id)| id)
     }
 
     pub fn queued(&self) -> usize {
         self.hoppers.values().map(|hopper| hopper.waiting.len()).sum()
+    }
+
+    pub fn is_taken(&self, message: MessageId) -> bool {
+        self.taken.contains(&message)
     }
 
     pub fn is_running(&self, entity: &EntityName) -> bool {
@@ -67,6 +77,33 @@ impl Hoppers {
         }
     }
 
+    /// The messages that could start now, if no agent had to wait.
+    pub(super) fn startable<'a>(
+        &'a self,
+        entity: &EntityName,
+    ) -> impl Iterator<Item = MessageId> + use<'a> {
+        let room = self
+            .hoppers
+            .get(entity)
+            .map_or(0, |hopper| hopper.capacity.saturating_sub(hopper.running));
+        self.waiting(entity).take(room)
+    }
+
+    pub(super) fn heads(&self) -> impl Iterator<Item = MessageId> {
+        self.heads.iter().map(|&(_, id)| id)
+    }
+
+    pub(super) fn stall(&mut self, entity: &EntityName) {
+        self.stalled.push(entity.clone());
+        self.change(entity, |hopper| hopper.is_stalled = true);
+    }
+
+    pub(super) fn unstall_all(&mut self) {
+        for entity in std::mem::take(&mut self.stalled) {
+            self.change(&entity, |hopper| hopper.is_stalled = false);
+        }
+    }
+
     pub(super) fn add(&mut self, message: &Message) {
         if !self.taken.contains(&message.id) {
             self.change(&message.entity, |hopper| {
@@ -93,7 +130,11 @@ impl Hoppers {
     fn change<T>(&mut self, entity: &EntityName, change: impl FnOnce(&mut Hopper) -> T) {
         let hopper = self.hoppers.entry(entity.clone()).or_default();
         change(hopper);
-        let head = hopper.waiting.first().copied().filter(|_| hopper.running < hopper.capacity);
+        let head = hopper
+            .waiting
+            .first()
+            .copied()
+            .filter(|_| hopper.running < hopper.capacity && !hopper.is_stalled);
         if let Some(old) = std::mem::replace(&mut hopper.head, head) {
             self.heads.remove(&old);
         }

@@ -5,15 +5,19 @@
 
 mod answer;
 mod begin;
+mod budgets;
 mod cancel;
 mod draft;
 mod finish;
 mod hoppers;
+mod limits;
 mod receive;
 mod retry;
 mod returns;
+mod running;
 mod state;
 mod statements;
+mod step;
 #[cfg(test)]
 mod tests;
 
@@ -23,17 +27,20 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use jiff::tz::TimeZone;
 
-pub use begin::{Begun, Step};
-pub use finish::Finished;
+pub use answer::choice;
+pub use begin::Begun;
 pub use receive::{Incoming, TriggerMark};
 pub use state::State;
+pub use step::{Step, Task};
 
-use crate::language::{Entity, Garden, Method};
+use crate::language::{Entity, Garden, Method, Settings};
 use crate::model::{
     ActivationId, AskId, Body, Change, Digest, EntityName, Item, ItemKey, Mark, Message, MessageId,
     Record, RunId, Stage, fold,
 };
+use budgets::Meter;
 
 pub enum Input {
     Receive(Incoming),
@@ -42,8 +49,14 @@ pub enum Input {
         text: Option<String>,
         status: i32,
     },
-    /// This step has run long enough that a crash should count it as an attempt.
+    /// A crash should count this step as an attempt, and charge what it has used.
     Lasting(ActivationId),
+    /// A running agent asks leave to do something.
+    Permission {
+        activation: ActivationId,
+        text: String,
+        choices: Vec<String>,
+    },
     /// This message's attempt was cut short by a crash.
     Interrupted(MessageId),
     /// Remember these names with their values, and forget those that have none.
@@ -51,7 +64,7 @@ pub enum Input {
         entity: EntityName,
         marks: Vec<(String, Option<String>)>,
     },
-    /// Timers that are due join their hoppers.
+    /// Timers that are due join their hoppers, limits lift, and questions time out.
     Tick,
     Cancel(RunId),
     Retry(RunId),
@@ -65,18 +78,26 @@ pub struct Engine {
     state: State,
     /// Never stored: after a restart their messages are simply still waiting.
     running: HashMap<ActivationId, Arc<Step>>,
+    /// For those of them that are agents.
+    meters: HashMap<ActivationId, Meter>,
+    /// Says when a day's budget starts again.
+    zone: TimeZone,
+    defaults: Settings,
     ids: RefCell<fastrand::Rng>,
     /// Methods that have been edited since a call to them began.
     pinned: RefCell<HashMap<Digest, Arc<Method>>>,
 }
 
 impl Engine {
-    pub fn new(root: &Path, garden: Arc<Garden>, seed: u64) -> Self {
+    pub fn new(root: &Path, garden: Arc<Garden>, zone: TimeZone, seed: u64) -> Self {
         let mut engine = Self {
             root: root.to_owned(),
             garden: garden.clone(),
             state: State::new(root),
             running: HashMap::new(),
+            meters: HashMap::new(),
+            zone,
+            defaults: Settings::default(),
             ids: fastrand::Rng::with_seed(seed).into(),
             pinned: RefCell::default(),
         };
@@ -88,6 +109,7 @@ impl Engine {
     pub fn set_garden(&mut self, garden: Arc<Garden>) {
         let mended = garden.entities.values().filter(|entity| entity.problems.is_empty());
         self.state.hoppers.set_capacities(mended.map(|e| (&e.name, e.settings.concurrency)));
+        self.state.hoppers.unstall_all();
         self.pinned.get_mut().clear();
         self.garden = garden;
     }
@@ -108,12 +130,19 @@ impl Engine {
         &self.running
     }
 
+    pub fn is_agent(&self, id: ActivationId) -> bool {
+        self.meters.contains_key(&id)
+    }
+
     /// An error means that the input is refused, and says why.
     pub fn decide(&self, input: Input, now: Timestamp) -> Result<Record, String> {
         match input {
             Input::Receive(incoming) => Ok(self.receive(incoming, now)),
             Input::Answer { ask, text, status } => self.answer(ask, text, status, now),
             Input::Lasting(id) => Ok(self.lasting(id)),
+            Input::Permission { activation, text, choices } => {
+                self.permission(activation, text, choices, now)
+            }
             Input::Interrupted(message) => Ok(self.interrupted(message, now)),
             Input::Mark { entity, marks } => Ok(self.mark(&entity, marks)),
             Input::Tick => Ok(self.tick(now)),
@@ -145,7 +174,7 @@ impl Engine {
     pub fn is_busy(&self) -> bool {
         !self.running.is_empty()
             || self.state.hoppers.next().is_some()
-            || self.state.next_timer().is_some()
+            || self.state.timer_count() > 0
     }
 
     /// The method in the text that `digest` names, whatever the files say now.
@@ -190,7 +219,8 @@ impl Engine {
             let ready = Message { stage: Stage::Ready, order, ..Message::clone(message) };
             Change::Put(Item::Message(ready.into()))
         });
-        Record { changes: changes.collect(), ..Record::default() }
+        let lifted = self.state.overdue(now).flat_map(|ask| self.lift(ask));
+        Record { changes: changes.chain(lifted).collect(), ..Record::default() }
     }
 
     fn tidy(&self) -> Record {

@@ -6,8 +6,7 @@ use super::Engine;
 use super::draft::Draft;
 use crate::language::{Entity, Trigger, suggestion_in};
 use crate::model::{
-    Args, Ask, Body, Call, Change, Chirp, EntityName, HopKind, Item, ItemKey, Message, Record,
-    RunId, limit,
+    Args, Ask, Body, Call, Chirp, EntityName, HopKind, ItemKey, Message, Record, RunId, limit,
 };
 
 pub struct Incoming {
@@ -103,6 +102,7 @@ impl Engine {
         if let Some(notice) = notice {
             draft.remove(ItemKey::Ask(notice.id));
         }
+        draft.run.reply = None;
         draft.run.trigger = trigger.clone().or(draft.run.trigger.take());
         for (name, value) in
             marks.into_iter().chain(key.map(|key| (key_mark(&key), run.to_string())))
@@ -124,12 +124,8 @@ impl Engine {
     /// The messages that `When needed` methods get for what `record` puts in inboxes. They belong
     /// in the same commit. Ask before the record is applied. What such a method's own run asks wakes nobody, or it would never end.
     pub fn needed_by(&self, record: &Record) -> Vec<Incoming> {
-        let asks = record.changes.iter().filter_map(|change| match change {
-            Change::Put(Item::Ask(ask)) => Some(ask),
-            _ => None,
-        });
         let mut incoming = Vec::new();
-        for ask in asks {
+        for ask in record.asks() {
             let listeners: Vec<_> =
                 self.garden.entities.values().flat_map(|e| listening(e)).collect();
             let trigger = self.state.run(ask.run).and_then(|run| run.trigger.as_ref());

@@ -8,8 +8,8 @@ use jiff::Timestamp;
 
 use super::hoppers::Hoppers;
 use crate::model::{
-    Ask, AskId, AskKind, Chirp, Digest, EntityName, Frame, FrameId, Item, ItemKey, Mark, Message,
-    MessageId, MethodText, Return, ReturnTo, Run, RunId, Stage, fold,
+    Ask, AskId, AskKind, Chirp, Digest, EntityName, Frame, FrameId, Item, ItemKey, Ledger, Mark,
+    Message, MessageId, MethodText, Return, ReturnTo, Run, RunId, Stage, fold,
 };
 
 #[derive(Default)]
@@ -37,6 +37,8 @@ pub struct State {
     runs: HashMap<RunId, Members>,
     returned: HashMap<FrameId, usize>,
     timers: BTreeSet<(Timestamp, MessageId)>,
+    /// The decisions that are settled without a person, in time.
+    deadlines: BTreeSet<(Timestamp, AskId)>,
     inbox: BTreeSet<(u64, AskId)>,
     suggestions: BTreeSet<(Digest, u64, AskId)>,
     tallies: HashMap<EntityName, Tally>,
@@ -64,6 +66,7 @@ impl State {
     getter!(ask, Ask, AskId, Ask);
     getter!(run, Run, RunId, Run);
     getter!(text, Text, Digest, MethodText);
+    getter!(ledger, Ledger, Digest, Ledger);
     getter!(mark_by_key, Mark, Digest, Mark);
 
     pub fn mark(&self, entity: &EntityName, name: &str) -> Option<&str> {
@@ -86,7 +89,7 @@ impl State {
         self.runs.keys().copied()
     }
 
-    /// Its messages, then its frames, its asks and itself.
+    /// Its messages first.
     pub fn items_of(&self, run: RunId) -> impl Iterator<Item = &Item> {
         let keys = self.runs.get(&run).into_iter().flat_map(|members| &members.keys);
         keys.filter_map(|key| self.items.get(key))
@@ -97,6 +100,12 @@ impl State {
             Item::Message(message) => Some(message),
             _ => None,
         })
+    }
+
+    /// Those that wait for this decision.
+    pub fn parked_by(&self, ask: &Ask) -> impl Iterator<Item = &Arc<Message>> {
+        let stage = Stage::Asked(ask.id);
+        self.messages_of(ask.run).filter(move |message| message.stage == stage)
     }
 
     pub fn asks_of(&self, run: RunId) -> impl Iterator<Item = &Arc<Ask>> {
@@ -138,8 +147,14 @@ impl State {
         self.timers.len()
     }
 
-    pub fn next_timer(&self) -> Option<Timestamp> {
-        self.timers.first().map(|&(due, _)| due)
+    pub fn overdue(&self, now: Timestamp) -> impl Iterator<Item = &Arc<Ask>> {
+        self.deadlines.range(..=(now, AskId(u64::MAX))).filter_map(|&(_, id)| self.ask(id))
+    }
+
+    /// When a timer next ends or a decision is next overdue.
+    pub fn next_tick(&self) -> Option<Timestamp> {
+        let timer = self.timers.first().map(|&(due, _)| due);
+        timer.into_iter().chain(self.deadlines.first().map(|&(at, _)| at)).min()
     }
 
     /// Oldest first.
@@ -223,6 +238,9 @@ impl State {
             Item::Ask(ask) => {
                 self.next_order = self.next_order.max(ask.order.saturating_add(1));
                 mark(&mut self.inbox, (ask.order, ask.id), present);
+                if let Some(at) = ask.kind.deadline() {
+                    mark(&mut self.deadlines, (at, ask.id), present);
+                }
                 if let AskKind::Notice { suggests: Some(chirp), .. } = &ask.kind {
                     let digest = self.digest(chirp);
                     mark(&mut self.suggestions, (digest, ask.order, ask.id), present);
@@ -234,7 +252,7 @@ impl State {
                     _ => &mut tally.decisions,
                 });
             }
-            Item::Frame(_) | Item::Run(_) | Item::Text(_) | Item::Mark(_) => {}
+            Item::Frame(_) | Item::Run(_) | Item::Text(_) | Item::Mark(_) | Item::Ledger(_) => {}
         }
     }
 

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
+use super::Step;
 use super::draft::Draft;
 use super::receive::within_limit;
-use super::{Finished, Step};
 use crate::language::{Performed, Scope, Statement};
 use crate::model::{
-    Animator, Bindings, Body, Call, Caller, Chirp, EntityName, Frame, FrameId, HopKind, Item,
-    ItemKey, Message, Reply, Resume, ReturnTo, Slot, limit,
+    Animator, Bindings, Body, Call, Caller, Chirp, EntityName, Finished, Frame, FrameId, HopKind,
+    Item, ItemKey, Message, Reply, Resume, ReturnTo, Slot, limit,
 };
 
 /// Where control goes. It is worked out in full before anything is sent, because a statement that
@@ -49,6 +49,7 @@ impl Draft<'_> {
         let next = self.next(step, &engine.scope(&step.entity, self.run.id, &bindings))?;
 
         self.remove(ItemKey::Message(step.message.id));
+        let sender = Caller { accounts: step.message.caller.accounts.clone(), ..Caller::default() };
         for chirp in sends {
             self.hop(
                 Some(entity),
@@ -56,7 +57,11 @@ impl Draft<'_> {
                 HopKind::Send { method: chirp.call.method.clone() },
             );
             self.send(
-                Message { body: engine.body_of(&chirp, Some(entity)), ..self.message(chirp) },
+                Message {
+                    body: engine.body_of(&chirp, Some(entity)),
+                    caller: sender.clone(),
+                    ..self.message(chirp)
+                },
                 None,
             );
         }
@@ -100,6 +105,7 @@ impl Draft<'_> {
                 self.call(entity, haves, rides, |call| Caller {
                     return_to: Some(ReturnTo { frame: frame.id, call }),
                     depth: frame.caller.depth + 1,
+                    accounts: frame.caller.accounts.clone(),
                     ..Caller::default()
                 });
                 match frame.calls() {

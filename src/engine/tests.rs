@@ -7,13 +7,15 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use proptest::prelude::{ProptestConfig, any, proptest};
 use proptest::test_runner::RngSeed;
 
-use super::{Begun, Engine, Finished, Input};
+use super::{Begun, Engine, Input};
 use crate::language::{EntitySource, Garden, GardenSource, SourceFile};
 use crate::model::{
-    Args, Call, Captured, Change, Chirp, EntityName, GardenPath, Item, ItemKey, Record, RunEnd,
+    Args, Call, Captured, Change, Chirp, EntityName, Finished, GardenPath, Item, ItemKey, Record,
+    RunEnd,
 };
 
 const METHODS: usize = 7;
@@ -123,7 +125,7 @@ struct Simulation {
 
 impl Simulation {
     fn start(garden: Arc<Garden>, mut rng: Rng) -> Self {
-        let engine = Engine::new(Path::new("/garden"), garden, rng.u64(..));
+        let engine = Engine::new(Path::new("/garden"), garden, TimeZone::UTC, rng.u64(..));
         let (journal, counts, ends) = Default::default();
         let mut simulation =
             Self { engine, rng, now: Timestamp::UNIX_EPOCH, journal, counts, ends };
@@ -151,8 +153,12 @@ impl Simulation {
         let mirrored = self.rng.usize(..=self.journal.len());
         let checkpoint = self.rng.usize(..=mirrored);
         let before: Vec<_> = self.engine.state().items().cloned().collect();
-        self.engine =
-            Engine::new(Path::new("/garden"), self.engine.garden().clone(), self.rng.u64(..));
+        self.engine = Engine::new(
+            Path::new("/garden"),
+            self.engine.garden().clone(),
+            TimeZone::UTC,
+            self.rng.u64(..),
+        );
         for changes in self.journal[..mirrored].iter().chain(&self.journal[checkpoint..]) {
             self.engine.apply(&serde_json::from_str::<Vec<Change>>(changes).unwrap());
         }
@@ -185,7 +191,7 @@ impl Simulation {
                 }
                 _ => match self.engine.begin(self.now) {
                     Some(Begun::Decided(record)) => self.commit(*record),
-                    Some(Begun::Running { step, .. }) => {
+                    Some(Begun::Running(step, _)) => {
                         let beside = self
                             .engine
                             .running()

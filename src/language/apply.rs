@@ -35,10 +35,11 @@ impl Setting {
             }
             Key::About => settings.about = self.globs(items)?,
             Key::Sends => settings.sends = self.methods(&items)?,
-            Key::Timeout if word == "none" => settings.timeout = None,
+            Key::Timeout if word == "none" => (settings.timeout, settings.patience) = (None, None),
             Key::Timeout => {
                 let limit = Some(duration(value, place)?).filter(|limit| !limit.is_zero());
                 settings.timeout = Some(limit.ok_or_else(|| wrong("`none` for no limit"))?);
+                settings.patience = settings.timeout;
             }
             Key::Retries => {
                 settings.retries = value.parse().map_err(|_| wrong("a whole number"))?

@@ -12,8 +12,10 @@ const CLOSING_PUNCTUATION: [char; 10] = ['.', '!', '?', ',', ';', ':', 'â€¦', 'ã
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
     pub animators: Vec<Animator>,
-    /// `None` is no limit. It never applies to a person.
+    /// `None` is no limit.
     pub timeout: Option<Duration>,
+    /// The same for a person, who has no limit unless `timeout` is set.
+    pub patience: Option<Duration>,
     pub retries: u32,
     pub once: bool,
     pub concurrency: usize,
@@ -78,6 +80,7 @@ impl Default for Settings {
         Self {
             animators: vec![Animator::Python, Animator::Shell],
             timeout: Some(Duration::from_secs(3600)),
+            patience: None,
             retries: 0,
             once: false,
             concurrency: 1,

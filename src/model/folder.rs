@@ -24,7 +24,8 @@ pub fn is_item_file(name: &str) -> bool {
     };
     let is_place = prefix.len() >= 9 && prefix.bytes().all(|byte| byte.is_ascii_digit());
     let kind = prefix.split('-').next().unwrap_or_default();
-    let is_kind = ["message", "frame", "return", "run", "method", "mark"].contains(&kind);
+    let is_kind =
+        ["message", "frame", "return", "run", "method", "mark", "spending"].contains(&kind);
     (is_place || is_kind) && id.len() == 16 && id.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 

@@ -1,30 +1,37 @@
 //! Plain data that every layer shares. Imports nothing else from the crate.
 
 mod agent;
+mod ask;
 mod cost;
 mod diagnostic;
 mod digest;
+mod finished;
 pub mod folder;
+mod frame;
 mod history;
 mod id;
 mod item;
+mod ledger;
+mod message;
 mod name;
 mod record;
 mod reply;
 mod value;
 
 pub use agent::AgentEvent;
+pub use ask::{Ask, AskKind, Limit};
 pub use cost::{Budget, Cost, Price, Spent, Tokens};
 pub use diagnostic::{Diagnostic, Place, Severity};
 pub use digest::Digest;
+pub use finished::Finished;
+pub use frame::{Frame, Return, ReturnTo, Slot, Wreck};
 pub use history::{
     Activation, Animator, Captured, Ending, Hop, HopKind, Moment, Outcome, RunEnd, Seq, Stream,
 };
 pub use id::{ActivationId, AskId, FrameId, MessageId, RunId};
-pub use item::{
-    Answer, Ask, AskKind, Attempt, Body, Caller, Frame, Item, ItemKey, Mark, Message, MethodText,
-    Resume, Return, ReturnTo, Run, Slot, Stage, Wreck,
-};
+pub use item::{Item, ItemKey, Mark, MethodText, Run};
+pub use ledger::{Account, Ledger, Period};
+pub use message::{Answer, Attempt, Body, Caller, Held, Message, Resume, Stage};
 pub use name::{EntityName, GardenPath, fold};
 pub use record::{Change, Detail, Edit, FileEffect, Record};
 pub use reply::{Bindings, Failure, Reply};
@@ -35,6 +42,10 @@ pub const FORMAT: u32 = 1;
 
 /// The environment variable with every webhook's secret. With `_NAME` after it, with one's.
 pub const HOOK_SECRET: &str = "GARDEN_HOOK_SECRET";
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
 
 /// The limits that `docs/` states.
 pub mod limit {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Args, Captured, Digest, GardenPath, Item, ItemKey, Moment, Resume};
+use super::{Args, Ask, Captured, Digest, GardenPath, Item, ItemKey, Moment, Resume};
 
 /// Everything that one input brought about. It happens whole or not at all.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -27,6 +27,16 @@ pub struct Record {
     pub taken: Option<GardenPath>,
 }
 
+impl Record {
+    /// The decisions and notices that it files.
+    pub fn asks(&self) -> impl Iterator<Item = &Ask> {
+        self.changes.iter().filter_map(|change| match change {
+            Change::Put(Item::Ask(ask)) => Some(&**ask),
+            _ => None,
+        })
+    }
+}
+
 /// What `garden show` needs of an activation, beyond its line in the log.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Detail {
@@ -40,6 +50,9 @@ pub struct Detail {
     pub stdout: Captured,
     #[serde(default, skip_serializing_if = "Captured::is_empty")]
     pub stderr: Captured,
+    /// What an agent was given, word for word. Other briefs are made again from `point`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub brief: Option<Arc<str>>,
     /// Why it failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,

@@ -130,12 +130,11 @@ pub fn is_asleep(pid: u32) -> bool {
     tree(pid).all(|pid| stat(pid).is_some_and(|stat| !matches!(stat.state, 'R' | 'D')))
 }
 
-/// How many such system calls a process and its descendants have made, the ended ones included.
-pub fn reads_and_writes(pid: u32) -> u64 {
+/// By a process and its descendants, the ended ones included.
+pub fn bytes_written(pid: u32) -> u64 {
     let tables: String =
         tree(pid).filter_map(|pid| fs::read_to_string(format!("/proc/{pid}/io")).ok()).collect();
-    let calls = tables.lines().filter(|line| line.starts_with("sysc"));
-    calls.filter_map(|line| line.split_once(": ")?.1.parse::<u64>().ok()).sum()
+    tables.lines().filter_map(|line| line.strip_prefix("wchar: ")?.parse::<u64>().ok()).sum()
 }
 
 /// Signals a process and any group that it leads. One that has already gone needs no signal.

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 pub use handle::{Control, Exit, Keeper, Role};
 pub use keeper::keep;
-pub use linux::{alias, ancestors, boot_id, is_asleep, reads_and_writes, signal_descendant};
+pub use linux::{alias, ancestors, boot_id, bytes_written, is_asleep, signal_descendant};
 pub use shell_host::SCRIPT_PATH;
 
 use crate::model::folder;

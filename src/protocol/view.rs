@@ -210,6 +210,8 @@ pub struct Answered {
     pub ask: AskView,
     /// The suggested chirp, if it was performed.
     pub sent: Option<Chirp>,
+    /// The files that it was about have changed since they were shown, so it will be asked again.
+    pub is_stale: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use tokio::task::JoinHandle;
 
-use crate::model::{Item, Seq};
-use crate::store::{Mirror, Pass, Store};
+use crate::model::Item;
+use crate::store::{Mirror, Pass, Passed, Store};
 
 /// Long enough that a message which is taken at once never becomes a file.
 const DELAY: Duration = Duration::from_millis(400);
@@ -14,7 +14,7 @@ const DELAY: Duration = Duration::from_millis(400);
 pub(super) struct Checkpoints {
     /// `None` while a pass has it.
     mirror: Option<Mirror>,
-    pass: Option<JoinHandle<(Mirror, Result<Option<Seq>>)>>,
+    pass: Option<JoinHandle<(Mirror, Result<Passed>)>>,
     due: Option<Instant>,
 }
 
@@ -42,7 +42,7 @@ impl Checkpoints {
     }
 
     /// Never, unless a pass is running.
-    pub async fn finished(&mut self) -> Result<Option<Seq>> {
+    pub async fn finished(&mut self) -> Result<Passed> {
         let Some(pass) = &mut self.pass else { return std::future::pending().await };
         let joined = pass.await;
         self.pass = None;
@@ -62,7 +62,7 @@ impl Checkpoints {
         let mirror = self.mirror.as_mut().context("an earlier pass over the files failed")?;
         let mut pass = store.pass();
         if mirror.restore(&mut pass, items) || store.is_behind() {
-            store.journal.catch_up(mirror.run(pass, true)?)?;
+            store.journal.catch_up(mirror.run(pass, true)?.synced)?;
         }
         Ok(())
     }

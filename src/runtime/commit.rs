@@ -8,19 +8,26 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use jiff::Timestamp;
+use tokio::sync::oneshot;
 
 use super::Runtime;
-use super::steps::Launch;
+use super::unguarded::Unguarded;
 use crate::animate::EntityLock;
-use crate::engine::Input;
-use crate::model::{Moment, Record, RunEnd, Seq};
+use crate::engine::{Input, Step, Task};
+use crate::model::{
+    AskKind, Change, EntityName, ItemKey, MessageId, Moment, Record, RunEnd, Seq, Stage,
+};
 use crate::protocol::{Entry, Event, Respond, Response};
 
 #[derive(Default)]
 pub(super) struct Batch {
     pub records: Vec<Record>,
     pub responses: Vec<(Respond, Response)>,
-    pub launches: Vec<Launch>,
+    pub launches: Vec<(Arc<Step>, Task)>,
+    /// A running agent hears a choice only once it is on disk.
+    pub permissions: Vec<(oneshot::Sender<usize>, usize)>,
+    /// Messages that are over, whose files from before their first attempt are no longer needed.
+    pub forgotten: Vec<(EntityName, MessageId)>,
     /// Held until the effects that they guard are in their files.
     pub locks: Vec<EntityLock>,
 }
@@ -32,10 +39,26 @@ impl Runtime {
         }
         let needed =
             if self.triggers.are_served() { self.engine.needed_by(&record) } else { Vec::new() };
+        self.note_forgotten(&record);
         self.engine.apply(&record.changes);
         self.batch.records.push(record);
         for incoming in needed {
             self.decide_surely(Input::Receive(incoming));
+        }
+    }
+
+    fn note_forgotten(&mut self, record: &Record) {
+        let state = self.engine.state();
+        for change in &record.changes {
+            let Change::Drop(ItemKey::Message(id)) = change else { continue };
+            let Some(message) = state.message(*id) else { continue };
+            // A cancelled step may be running yet, or a person may yet claim what it set aside.
+            let intrusion = AskKind::Intrusion { message: *id };
+            let is_in_use = state.hoppers.is_taken(*id)
+                || matches!(message.stage, Stage::Asked(ask) if state.ask(ask).is_some_and(|ask| ask.kind == intrusion));
+            if !is_in_use {
+                self.batch.forgotten.push((message.entity.clone(), *id));
+            }
         }
     }
 
@@ -61,8 +84,14 @@ impl Runtime {
         }
         self.respond();
         self.batch.locks.clear();
-        for launch in std::mem::take(&mut self.batch.launches) {
-            self.launch(launch);
+        for (choose, choice) in self.batch.permissions.drain(..) {
+            choose.send(choice).ok();
+        }
+        for (entity, message) in self.batch.forgotten.drain(..) {
+            self.steps.animators.forget(&entity, message);
+        }
+        for (step, task) in std::mem::take(&mut self.batch.launches) {
+            self.launch(&step, task);
         }
         Ok(())
     }

@@ -6,10 +6,18 @@ use jiff::Timestamp;
 use super::Runtime;
 use crate::engine::{Incoming, Input};
 use crate::language::parse_message;
-use crate::model::{Args, Call, Chirp, Record, folder};
+use crate::model::{Args, Call, Chirp, Message, Record, folder};
 use crate::store::Dropped;
 
 impl Runtime {
+    pub(super) fn scan_hoppers(&mut self) {
+        for entity in self.engine.garden().clone().entities.keys() {
+            if self.trusts_hopper_of(entity) {
+                self.intake.scan(entity);
+            }
+        }
+    }
+
     pub(super) fn take_dropped_files(&mut self) -> Result<()> {
         let mut warnings = Vec::new();
         for dropped in self.intake.take(&mut |warning| warnings.push(warning))? {
@@ -39,7 +47,7 @@ impl Runtime {
                         .into_iter()
                         .filter_map(|(name, value)| Some((name.to_owned(), value.ok()?.into()))),
                 );
-                let call = Call { method: "(unreadable)".into(), args };
+                let call = Call { method: Message::UNREADABLE.into(), args };
                 Incoming { unreadable, ..Chirp { entity, call }.into() }
             }
         }

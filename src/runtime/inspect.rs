@@ -1,17 +1,13 @@
 //! History, and a close look at one activation.
 
-use std::fs;
 use std::sync::Arc;
 
 use super::{Runtime, views};
 use crate::language::{BriefParts, Entity, Method, Scope, Target, brief};
-use crate::model::{
-    Args, Bindings, Body, Change, Chirp, Detail, Item, Moment, Record, RunId, Seq, folder, limit,
-};
+use crate::model::{Args, Bindings, Body, Change, Chirp, Detail, Item, Moment, Record, RunId, Seq};
 use crate::protocol::request::{History, Printed, Window};
 use crate::protocol::{ActivationView, Entry, Progress, SourceView};
 use crate::store::{self, Selection};
-use crate::workspace::read_text;
 
 fn unreadable(error: anyhow::Error) -> String {
     format!("cannot read the journal: {error:#}")
@@ -55,10 +51,13 @@ impl Runtime {
     pub(super) fn show(&self, typed: &str) -> Result<ActivationView, String> {
         let id = self.find_activation(typed)?;
         if let Some(step) = self.engine.running().get(&id) {
-            let scope = step.scope(&self.engine);
-            let (brief, source) = describe(&step.entity, &step.method, step.segment, scope);
+            let brief = self
+                .steps
+                .brief(id)
+                .map_or_else(|| brief(&self.brief_parts(step)), |given| given.to_string());
+            let source = source_of(&step.method, step.segment);
             let detail = Detail { point: Some(step.point()), ..Detail::default() };
-            let progress = Progress::Running(views::active(step));
+            let progress = Progress::Running(views::active(&self.engine, step));
             return Ok(ActivationView {
                 progress,
                 brief,
@@ -84,6 +83,7 @@ impl Runtime {
         let (brief, source) = (entity
             .and_then(|entity| self.recall(entity, run, &activation.call.args, &detail)))
         .unwrap_or_else(|| (format!("Do {}\n", activation.call), None));
+        let brief = detail.brief.as_deref().map_or(brief, String::from);
         let sent = changes.into_iter().filter_map(|change| match change {
             Change::Put(Item::Message(message))
                 if message.attempts == 0
@@ -115,11 +115,11 @@ impl Runtime {
         }
         let mut casts = entity.casts.clone();
         casts.extend(detail.casts.clone());
-        Some(describe(
-            entity,
-            &method,
-            point.segment,
-            Scope { root, run, bindings: &bindings, casts: &casts },
+        let scope = Scope { root, run, bindings: &bindings, casts: &casts };
+        // Code reads the folder for itself, so the brief of a step that has run leaves it out.
+        Some((
+            brief_of(entity, &method, point.segment, scope, None),
+            source_of(&method, point.segment),
         ))
     }
 
@@ -135,25 +135,7 @@ impl Runtime {
                 chirp.call.method
             ));
         };
-        let home = entity.name.folder(self.engine.root());
-        let state = home.join(folder::STATE_FILE);
-        let state = match state.exists().then(|| read_text(&state, limit::PROGRAM_BYTES)) {
-            Some(text) => {
-                text.map_err(|why| format!("{}: {why}", entity.name.file(folder::STATE_FILE)))?
-            }
-            None => String::new(),
-        };
-        let files = fs::read_dir(&home).into_iter().flatten().flatten();
-        let mut files: Vec<_> = files
-            .map(|file| {
-                file.file_name().to_string_lossy().into_owned()
-                    + if file.path().is_dir() { "/" } else { "" }
-            })
-            .filter(|name| {
-                !name.starts_with('.') && !folder::ALL.contains(&name.trim_end_matches('/'))
-            })
-            .collect();
-        files.sort();
+        let (state, files) = self.folder_of(entity);
         let bindings = Bindings { args: call.args, ..Bindings::default() };
         let scope = Scope {
             root: self.engine.root(),
@@ -161,32 +143,26 @@ impl Runtime {
             bindings: &bindings,
             casts: &entity.casts,
         };
-        Ok(brief(&BriefParts {
-            entity,
-            method: &method,
-            segment: 0,
-            scope,
-            settings: &*method.segments[0].settings(entity, &scope)?,
-            folder: Some((&state, &files)),
-            setback: None,
-        }))
+        Ok(brief_of(entity, &method, 0, scope, Some((&state, &files))))
     }
 }
 
-/// Code reads the folder for itself, so the brief of a step that has run leaves the folder out.
-fn describe(
+fn brief_of(
     entity: &Entity,
     method: &Method,
     segment: usize,
     scope: Scope,
-) -> (String, Option<SourceView>) {
-    let source = (method.segments.get(segment)).map(|segment| SourceView {
-        method: (*method.text).clone(),
-        segment: segment.lines.clone(),
-    });
-    let settings = method.segments.get(segment).and_then(|it| it.settings(entity, &scope).ok());
+    folder: Option<(&str, &[String])>,
+) -> String {
+    let settings =
+        method.segments.get(segment).and_then(|segment| segment.settings(entity, &scope).ok());
     let settings = settings.as_deref().unwrap_or(&entity.settings);
-    let parts =
-        BriefParts { entity, method, segment, scope, settings, folder: None, setback: None };
-    (brief(&parts), source)
+    brief(&BriefParts { entity, method, segment, scope, settings, setback: None, folder })
+}
+
+fn source_of(method: &Method, segment: usize) -> Option<SourceView> {
+    Some(SourceView {
+        method: (*method.text).clone(),
+        segment: method.segments.get(segment)?.lines.clone(),
+    })
 }

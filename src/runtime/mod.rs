@@ -1,17 +1,22 @@
 //! The one loop that owns a garden: it feeds the engine, commits what the engine decides, and only
 //! then writes files, starts steps and answers.
 
+mod answers;
 mod checkpoints;
 mod commit;
 mod hopper_files;
 mod ids;
 mod inspect;
+mod jobs;
+mod live;
 mod programs;
+mod reach;
 mod requests;
 mod rest;
 pub mod socket;
 mod steps;
 mod triggers;
+mod unguarded;
 mod views;
 
 use std::net::SocketAddr;
@@ -19,14 +24,16 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use tokio::sync::{broadcast, mpsc, oneshot};
 
 use crate::engine::{Engine, Input};
 use crate::model::{Item, Stage};
+use crate::process;
 use crate::protocol::{Envelope, Event};
-use crate::store::{self, Intake, Lock, Recovered, Store};
+use crate::store::{self, Intake, Lock, Passed, Recovered, Store};
 use checkpoints::Checkpoints;
 use commit::Batch;
 use programs::Programs;
@@ -102,10 +109,13 @@ impl Runtime {
     pub fn open(options: &Options, lock: Lock, ports: Ports) -> Result<Self> {
         let root = &options.root;
         let works = options.role != Role::Errand;
+        process::wait_for_keepers(root).context("cannot wait for the last runtime's processes")?;
+        // Before any program is read, since an agent that was cut short may have written one.
+        let cut_short = Vec::new();
         let (programs, garden) = Programs::open(options)?;
         let Recovered { store, mirror, changes, warnings } =
             Store::open(root, lock, garden.entities.keys())?;
-        let mut engine = Engine::new(root, Arc::new(garden), seed());
+        let mut engine = Engine::new(root, Arc::new(garden), TimeZone::system(), seed());
         engine.apply(&changes);
         let mut runtime = Self {
             engine,
@@ -122,7 +132,7 @@ impl Runtime {
             works,
             paused: options.start == Start::Paused,
             wary: options.start == Start::Wary,
-            warnings,
+            warnings: [cut_short, warnings].concat(),
         };
         runtime.log_interruptions();
         runtime.watch_programs()?;
@@ -175,10 +185,10 @@ impl Runtime {
                         self.handle(envelope, pid)?;
                     }
                 }
-                Some(ended) = self.steps.next() => self.finish_steps(ended),
+                Some(news) = self.steps.next() => self.hear(news),
                 Some(disturbance) = self.programs.disturbances.recv() => self.disturbed(disturbance),
                 Some(stimulus) = self.triggers.next() => self.stimulated(stimulus),
-                passed = self.checkpoints.finished() => self.store.journal.catch_up(passed?)?,
+                passed = self.checkpoints.finished() => self.passed(passed?)?,
                 () = &mut sleep, if deadline.is_some() => {}
                 () = tokio::task::yield_now(), if has_more => {}
             }
@@ -193,7 +203,7 @@ impl Runtime {
         if is_due(self.intake.due()) {
             self.take_dropped_files()?;
         }
-        if self.engine.state().next_timer().is_some_and(|due| due <= Timestamp::now()) {
+        if self.engine.state().next_tick().is_some_and(|due| due <= Timestamp::now()) {
             self.decide_surely(Input::Tick);
         }
         if is_due(self.triggers_due()) {
@@ -210,7 +220,7 @@ impl Runtime {
 
     fn deadline(&mut self) -> Option<Instant> {
         self.checkpoints.schedule(self.store.is_behind());
-        let timer = self.engine.state().next_timer().map(instant_of);
+        let timer = self.engine.state().next_tick().map(instant_of);
         let parts =
             [self.programs.due(), self.intake.due(), self.steps.due(), self.checkpoints.due()];
         parts.into_iter().chain([timer, self.triggers_due()]).flatten().min()
@@ -219,14 +229,19 @@ impl Runtime {
     /// Leaves everything that the entities need in their folders.
     async fn stop(&mut self) -> Result<()> {
         self.steps.stop_all();
-        while let Some(ended) = self.steps.next().await {
-            self.finish_steps(ended);
+        while let Some(news) = self.steps.next().await {
+            self.hear(news);
             self.commit()?;
         }
         self.remember_own_writes();
         self.decide_surely(Input::Tidy);
         self.commit()?;
         self.checkpoints.last(&mut self.store, self.engine.state().items()).await
+    }
+
+    fn passed(&mut self, Passed { synced, warnings }: Passed) -> Result<()> {
+        warnings.into_iter().for_each(|warning| self.warn(warning));
+        self.store.journal.catch_up(synced)
     }
 
     fn log_interruptions(&mut self) {

@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow};
 use tokio::sync::mpsc;
 
 use super::{Options, Role, Runtime};
-use crate::language::Garden;
+use crate::language::{Garden, GardenSource};
 use crate::model::folder;
 use crate::protocol::Event;
 use crate::workspace::{self, Disturbance, Places, Watch};
@@ -23,6 +23,8 @@ pub(super) struct Programs {
     /// `None` for an errand.
     watch: Option<notify::Result<Watch>>,
     swaps: Vec<(String, String)>,
+    /// What the engine's programs were compiled from.
+    source: GardenSource,
     /// As last loaded, until they are watched.
     places: Places,
     edited_since: Option<Instant>,
@@ -39,6 +41,7 @@ impl Programs {
             watch: (options.role != Role::Errand).then(|| Watch::new(&options.root, sender)),
             swaps: options.swaps.clone(),
             places: loaded.places,
+            source: loaded.source,
             edited_since: None,
             due: None,
         };
@@ -47,6 +50,11 @@ impl Programs {
 
     pub fn due(&self) -> Option<Instant> {
         self.due
+    }
+
+    /// Reloads before another step begins.
+    pub fn look_again(&mut self) {
+        self.due = Some(*self.edited_since.get_or_insert_with(Instant::now));
     }
 
     pub fn is_being_edited(&self) -> bool {
@@ -64,7 +72,9 @@ impl Runtime {
             }
             Disturbance::Folders => _ = programs.due.get_or_insert(now + FOLDERS),
             Disturbance::Dropped { entity, name, whole } => {
-                if self.engine.garden().entities.contains_key(&entity) {
+                if self.engine.garden().entities.contains_key(&entity)
+                    && self.trusts_hopper_of(&entity)
+                {
                     self.intake.notice(&entity, name, whole);
                     self.publish(Event::Changed);
                 }
@@ -86,12 +96,13 @@ impl Runtime {
     pub(super) fn reload(&mut self) -> Result<()> {
         (self.programs.due, self.programs.edited_since) = (None, None);
         let loaded = workspace::load(self.engine.root());
+        let source = self.believed(loaded.source, &self.programs.source);
         // The entity of a swap may be gone for now. The programs as they were are the safer choice.
-        match Garden::compile(&loaded.source, &self.programs.swaps) {
+        match Garden::compile(&source, &self.programs.swaps) {
             Ok(garden) => self.engine.set_garden(garden.into()),
             Err(reason) => self.warn(format!("edits are not taken up: {reason}")),
         }
-        self.programs.places = loaded.places;
+        (self.programs.source, self.programs.places) = (source, loaded.places);
         self.publish(Event::Changed);
         self.watch_programs()
     }
@@ -116,7 +127,7 @@ impl Runtime {
                 }
             }
         }
-        garden.entities.keys().for_each(|entity| self.intake.scan(entity));
+        self.scan_hoppers();
         self.arm_triggers();
         Ok(())
     }

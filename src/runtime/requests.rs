@@ -7,9 +7,9 @@ use super::rest::Wait;
 use super::{Runtime, views};
 use crate::engine::{Incoming, Input};
 use crate::language::parse_message;
-use crate::model::{ActivationId, AskKind, Chirp, EntityName, RunId};
+use crate::model::{ActivationId, Chirp, EntityName, RunId, fold};
 use crate::protocol::request::{self, Typed};
-use crate::protocol::{Answered, Delivery, Envelope, Request, Response, Sent};
+use crate::protocol::{Delivery, Envelope, Request, Response, Sent};
 use crate::store;
 
 enum Handled {
@@ -21,7 +21,7 @@ impl Runtime {
     /// `pid` is the asking process, unless the request comes from this one.
     pub(super) fn handle(&mut self, envelope: Envelope, pid: Option<u32>) -> Result<()> {
         let Envelope { request, respond } = envelope;
-        let caller = pid.and_then(|pid| self.steps.caller(pid));
+        let caller = pid.and_then(|pid| self.steps.animators.caller(pid));
         match &request {
             Request::Chirp(_)
             | Request::Begin(_)
@@ -110,6 +110,14 @@ impl Runtime {
                 "a step needs no --key: what it sends is sent once, when it succeeds".into()
             );
         }
+        let allowed = &step.settings.sends;
+        if self.engine.is_agent(step.attempt.id) && !allowed.contains(&fold(&chirp.call.method)) {
+            let allowed = if allowed.is_empty() { "nothing".into() } else { allowed.join(", ") };
+            return Err(format!(
+                "this agent may not send {}; its `sends` setting allows {allowed}",
+                chirp.call.method
+            ));
+        }
         let sent =
             Sent { run: step.message.run, chirp: chirp.clipped(), delivery: Delivery::WithStep };
         self.steps.send_with(step.attempt.id, chirp.entity.to_string(), chirp.call);
@@ -128,23 +136,6 @@ impl Runtime {
         let delivery =
             if problems.is_empty() { Delivery::Queued } else { Delivery::Held(problems) };
         Ok(Sent { run, chirp, delivery })
-    }
-
-    fn answer(
-        &mut self,
-        request::Answer { id, text, status }: request::Answer,
-    ) -> Result<Answered, String> {
-        let id = self.find_ask(&id)?;
-        let ask = self.engine.state().ask(id).ok_or("it has been answered")?;
-        let sent = match (&ask.kind, &text) {
-            (AskKind::Notice { suggests, .. }, None) => suggests.clone(),
-            _ => None,
-        };
-        let ask = views::ask(&self.engine, ask);
-        let record =
-            self.engine.decide(Input::Answer { ask: id, text, status }, Timestamp::now())?;
-        self.stage(record);
-        Ok(Answered { ask, sent })
     }
 
     fn on_run(&mut self, typed: &str, input: fn(RunId) -> Input) -> Result<RunId, String> {

@@ -58,6 +58,14 @@ impl Waiters {
             .extend(self.to_step.pop_front().map(|respond| (Stepping::Record(seq), respond)));
     }
 
+    pub fn step_ends(&mut self, id: ActivationId, seq: Seq) {
+        for (stepping, _) in
+            self.stepping.iter_mut().filter(|(on, _)| *on == Stepping::Activation(id))
+        {
+            *stepping = Stepping::Record(seq);
+        }
+    }
+
     pub fn nothing_to_step(&mut self) {
         for respond in self.to_step.drain(..) {
             respond.send(Ok(Response::Step(Stepped::Idle))).ok();
@@ -73,13 +81,7 @@ impl Waiters {
         } else if entry.moment.end.is_some() {
             self.troubled.swap_remove(&entry.moment.run);
         }
-        let awaited = [
-            Some(Stepping::Record(entry.seq)),
-            activation.map(|done| Stepping::Activation(done.id)),
-        ];
-        let is_done = |(stepping, _): &mut (Stepping, _)| {
-            awaited.iter().flatten().any(|done| done == stepping)
-        };
+        let is_done = |(stepping, _): &mut (Stepping, _)| *stepping == Stepping::Record(entry.seq);
         for (_, respond) in self.stepping.extract_if(.., is_done) {
             respond.send(Ok(Response::Step(Stepped::Did(Entry::clone(entry).into())))).ok();
         }
@@ -98,7 +100,7 @@ impl Runtime {
     pub(super) fn answer_waiters(&mut self) -> Result<()> {
         if !self.engine.is_busy() && !self.waiters.settling.is_empty() {
             // The last step may have dropped a file that the watcher has not told of yet.
-            self.engine.garden().entities.keys().for_each(|entity| self.intake.scan(entity));
+            self.scan_hoppers();
         }
         let engine = &self.engine;
         let has_stopped = |(run, _): &mut (RunId, _)| engine.state().running_in(*run) == 0;

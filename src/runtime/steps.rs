@@ -10,13 +10,13 @@ use futures_util::future::LocalBoxFuture;
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 use jiff::Timestamp;
-use tokio::sync::{broadcast, oneshot};
+use tokio::sync::{broadcast, mpsc, oneshot};
 
+use super::live::{Ear, Live, Report};
 use super::{Options, Runtime, views};
-use crate::animate::{Animators, Finish, Job, Listener, Site, Work};
-use crate::engine::{Begun, Finished, Input, Step};
-use crate::language::code::Code;
-use crate::model::{ActivationId, AgentEvent, Bindings, Call, Captured, RunId, Stream};
+use crate::animate::{Animators, Finish, Work};
+use crate::engine::{Begun, Input, Step, Task};
+use crate::model::{ActivationId, AskId, Call, Captured, Ending, Finished, RunId, Seq};
 use crate::protocol::Event;
 use crate::store;
 
@@ -24,79 +24,58 @@ use crate::store;
 const TURN: usize = 256;
 /// How often running steps are noted as started, and idle workers are looked at.
 const TENDING: Duration = Duration::from_millis(500);
-/// How much of a running step's output is kept for clients to look at.
-const TAIL_BYTES: usize = 256 << 10;
 const COMPLAINT_LINES: usize = 12;
 
-pub(super) struct Launch {
-    step: Arc<Step>,
-    code: Arc<Code>,
-    values: Vec<String>,
-}
-
-#[derive(Default)]
-struct Live {
-    stop: Option<oneshot::Sender<()>>,
-    /// From `garden chirp` inside the step.
-    sends: Vec<(String, Call)>,
-    tail: String,
-}
-
-struct Audience {
-    live: Rc<RefCell<HashMap<ActivationId, Live>>>,
-    events: broadcast::Sender<Event>,
-}
-
-impl Listener for Audience {
-    fn output(&self, id: ActivationId, stream: Stream, text: &str) {
-        if let Some(Live { tail, .. }) = self.live.borrow_mut().get_mut(&id) {
-            tail.push_str(text);
-            if tail.len() > 2 * TAIL_BYTES {
-                tail.drain(..tail.ceil_char_boundary(tail.len() - TAIL_BYTES));
-            }
-        }
-        self.events.send(Event::Output { id, stream, text: text.into() }).ok();
-    }
-
-    fn event(&self, id: ActivationId, event: &AgentEvent) {
-        self.output(id, Stream::Stdout, &event.to_string());
-    }
-
-    fn permission(&self, _: ActivationId, _: String, _: Vec<String>) -> oneshot::Receiver<usize> {
-        oneshot::channel().1
-    }
-}
-
 pub(super) struct Steps {
-    animators: Animators,
+    pub animators: Animators,
+    /// Where the answer to each open permission request goes.
+    pub permissions: HashMap<AskId, oneshot::Sender<usize>>,
     jobs: FuturesUnordered<LocalBoxFuture<'static, (ActivationId, Finish)>>,
     live: Rc<RefCell<HashMap<ActivationId, Live>>>,
+    reports: mpsc::UnboundedReceiver<Report>,
     due: Option<Instant>,
+}
+
+pub(super) enum News {
+    Ended((ActivationId, Finish)),
+    Report(Report),
 }
 
 impl Steps {
     pub fn new(options: &Options, events: broadcast::Sender<Event>) -> Self {
-        let live: Rc<RefCell<HashMap<ActivationId, Live>>> = Rc::default();
-        let audience = Audience { live: live.clone(), events };
-        let animators = Animators::new(&options.root, options.binary.clone(), audience);
-        Self { animators, jobs: FuturesUnordered::new(), live, due: None }
+        let (live, (sender, reports)) = (Rc::default(), mpsc::unbounded_channel());
+        let ear = Ear { live: Rc::clone(&live), events, reports: sender };
+        let animators = Animators::new(&options.root, options.binary.clone(), ear);
+        Self {
+            animators,
+            permissions: HashMap::new(),
+            jobs: FuturesUnordered::new(),
+            live,
+            reports,
+            due: None,
+        }
     }
 
     /// `None` at once when no step is running.
-    pub async fn next(&mut self) -> Option<(ActivationId, Finish)> {
-        self.jobs.next().await
+    pub async fn next(&mut self) -> Option<News> {
+        tokio::select! {
+            biased;
+            ended = self.jobs.next() => ended.map(News::Ended),
+            report = self.reports.recv() => report.map(News::Report),
+        }
     }
 
     pub fn due(&self) -> Option<Instant> {
         self.due
     }
 
-    pub fn caller(&self, pid: u32) -> Option<ActivationId> {
-        self.animators.caller(pid)
-    }
-
-    pub fn activity(&self, id: ActivationId) -> Option<u64> {
-        self.animators.activity(id)
+    /// How many bytes a running step has written, other than those that it printed.
+    pub fn written(&self, id: ActivationId) -> Option<u64> {
+        Some(
+            self.animators
+                .bytes_written(id)?
+                .saturating_sub(self.live.borrow().get(&id)?.printed_bytes),
+        )
     }
 
     pub fn send_with(&self, id: ActivationId, entity: String, call: Call) {
@@ -106,6 +85,10 @@ impl Steps {
     /// The end of what a running step has printed.
     pub fn printed(&self, id: ActivationId, bytes: usize) -> Option<String> {
         self.live.borrow().get(&id).map(|live| store::last_bytes(&live.tail, bytes).to_owned())
+    }
+
+    pub fn brief(&self, id: ActivationId) -> Option<Arc<str>> {
+        self.live.borrow().get(&id)?.brief.clone()
     }
 
     fn stop(&self, chosen: impl Fn(&ActivationId) -> bool) {
@@ -142,76 +125,107 @@ impl Runtime {
                 }
                 Some(Begun::Decided(record)) => {
                     if record.moment.is_some() {
-                        self.waiters.stepping_to(
-                            self.store.journal.head() + self.batch.records.len() as u64 + 1,
-                        );
+                        self.waiters.stepping_to(self.next_seq());
                     }
                     self.stage(*record);
                 }
-                Some(Begun::Running { step, code, values }) => {
+                Some(Begun::Running(step, task)) => {
                     self.waiters.stepping(step.attempt.id);
-                    if step.settings.once {
+                    if step.settings.once || matches!(task, Task::Agent { .. }) {
                         self.decide_surely(Input::Lasting(step.attempt.id));
                     }
-                    self.batch.launches.push(Launch { step, code, values });
+                    self.batch.launches.push((step, task));
                 }
             }
         }
         false
     }
 
-    pub(super) fn launch(&mut self, Launch { step, code, values }: Launch) {
-        let id = step.attempt.id;
-        let job = Job {
-            id,
-            run: step.message.run,
-            key: step.message.id,
-            entity: step.entity.name.clone(),
-            attempt: step.message.attempts + 1,
-            work: Work::Code { code, values, args: self.python_args(&step.bindings) },
-            site: Site::default(),
-            timeout: step.settings.timeout,
-            shared: step.entity.settings.concurrency > 1,
+    /// The place that the next record to be staged will have.
+    fn next_seq(&self) -> Seq {
+        self.store.journal.head() + self.batch.records.len() as Seq + 1
+    }
+
+    pub(super) fn launch(&mut self, step: &Step, task: Task) {
+        let (id, job) = (step.attempt.id, self.job(step, task));
+        let brief = match &job.work {
+            Work::Agent(work) => Some(work.brief.as_str().into()),
+            _ => None,
         };
         let (stop, stopped) = oneshot::channel();
-        self.steps.live.borrow_mut().insert(id, Live { stop: Some(stop), ..Live::default() });
+        self.steps
+            .live
+            .borrow_mut()
+            .insert(id, Live { stop: Some(stop), brief, ..Live::default() });
         self.triggers.own_writes.started(id, &step.entity.name);
         let finish = self.steps.animators.run(job, stopped);
         self.steps.jobs.push(finish.map(move |finish| (id, finish)).boxed_local());
         self.steps.due.get_or_insert_with(|| Instant::now() + TENDING);
-        self.publish(Event::Started(views::active(&step).into()));
+        self.publish(Event::Started(views::active(&self.engine, step).into()));
     }
 
-    /// Each binding as its plain moustache gives it.
-    fn python_args(&self, bindings: &Bindings) -> Vec<(String, String)> {
-        let root = self.engine.root();
-        let args =
-            bindings.args.iter().map(|(name, value)| (name.clone(), value.resolve(root).into()));
-        let results = bindings.results.iter().filter_map(|(name, reply)| {
-            Some((name.clone(), reply.file.as_ref()?.under(root).display().to_string()))
-        });
-        let status = bindings.results.get(Bindings::REPLY).map(|reply| reply.status.to_string());
-        args.chain(results).chain(status.map(|status| (Bindings::STATUS.into(), status))).collect()
+    pub(super) fn hear(&mut self, news: News) {
+        match news {
+            News::Ended(ended) => self.finish_steps(ended),
+            News::Report(Report::Used(id, cost)) => {
+                if self.engine.meter(id, cost, Timestamp::now()) {
+                    self.steps.stop(|over| *over == id);
+                }
+                // What it has spent must count even if the runtime is killed.
+                self.decide_surely(Input::Lasting(id));
+            }
+            News::Report(Report::Asks { activation, text, choices, choose }) => {
+                let input = Input::Permission { activation, text, choices };
+                if let Ok(record) = self.engine.decide(input, Timestamp::now()) {
+                    self.steps.permissions.retain(|_, choose| !choose.is_closed());
+                    self.steps.permissions.extend(record.asks().next().map(|ask| (ask.id, choose)));
+                    self.stage(record);
+                }
+            }
+        }
     }
 
     /// Finishes this step and any others that are ready, so that they share a sync.
-    pub(super) fn finish_steps(&mut self, first: (ActivationId, Finish)) {
+    fn finish_steps(&mut self, first: (ActivationId, Finish)) {
         let mut next = Some(first);
         while let Some((id, finish)) = next {
+            if let Some(step) =
+                self.engine.running().get(&id).filter(|_| self.engine.is_agent(id)).cloned()
+            {
+                self.look_over_reach_of(&step);
+            }
             let finished = self.examine(id, finish);
+            let cancelled = self.engine.running().get(&id).map(|step| &step.message);
+            if let Some(message) = cancelled.filter(|m| {
+                self.engine.state().message(m.id).is_none() && finished.set_aside.is_empty()
+            }) {
+                self.batch.forgotten.push((message.entity.clone(), message.id));
+            }
             let record = self.engine.finish(id, finished, Timestamp::now());
+            self.waiters.step_ends(id, self.next_seq());
             self.stage(record);
             next = self.steps.jobs.next().now_or_never().flatten();
         }
     }
 
     fn examine(&mut self, id: ActivationId, finish: Finish) -> Finished {
-        let Finish { mut status, ending, mut error, stdout, stderr, writes, sends, lock, .. } =
-            finish;
+        let Finish {
+            mut status,
+            ending,
+            mut error,
+            stdout,
+            stderr,
+            writes,
+            lock,
+            cost,
+            set_aside,
+            ..
+        } = finish;
         let root = self.engine.root();
         self.batch.locks.extend(lock);
-        let mut all_sends = self.steps.live.borrow_mut().remove(&id).unwrap_or_default().sends;
-        all_sends.extend(sends);
+        let Live { mut sends, brief, .. } =
+            self.steps.live.borrow_mut().remove(&id).unwrap_or_default();
+        sends.extend(finish.sends);
         let mut effects = Vec::new();
         if let Some(step) = self.engine.running().get(&id).filter(|_| status == 0) {
             let writes = writes.into_iter().map(|write| (write.path, write.text, write.append));
@@ -224,8 +238,11 @@ impl Runtime {
             Captured::Inline(text) => Some(text.clone()),
             Captured::Spilled { file, .. } => store::reply_text(root, file),
         };
+        // An agent's standard error is its transcript, and a refused step's is beside the point.
+        let complains =
+            status != 0 && (error.is_none() || brief.is_none() && ending == Ending::Exited);
         let complaint =
-            if status == 0 { String::new() } else { last_lines(&store::tail(root, &stderr, 2048)) };
+            if complains { last_lines(&store::tail(root, &stderr, 2048)) } else { String::new() };
         Finished {
             status,
             ending,
@@ -235,7 +252,10 @@ impl Runtime {
             stderr,
             complaint,
             effects,
-            sends: all_sends,
+            sends,
+            brief,
+            cost,
+            set_aside,
         }
     }
 

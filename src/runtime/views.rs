@@ -12,7 +12,8 @@ use crate::protocol::{
 impl Runtime {
     pub(super) fn status(&self) -> StatusView {
         let state = self.engine.state();
-        let mut active: Vec<_> = self.engine.running().values().map(|step| active(step)).collect();
+        let mut active: Vec<_> =
+            self.engine.running().values().map(|step| active(&self.engine, step)).collect();
         active.sort_by_key(|step| (step.started, step.id));
         let next = state.hoppers.next().and_then(|id| state.message(id));
         StatusView {
@@ -26,8 +27,8 @@ impl Runtime {
             notices: state.tallies().map(|tally| tally.notices + tally.failures).sum(),
             next: next.map(|message| waiting(&self.engine, message, false)),
             head: self.store.journal.head(),
-            spent: None,
-            daily_budget: None,
+            spent: self.engine.spent_today(jiff::Timestamp::now()),
+            daily_budget: self.engine.garden().limits.daily_budget,
             hooks: self.triggers.hooks_address(),
             warnings: self.warnings.clone(),
         }
@@ -89,7 +90,7 @@ impl Runtime {
     }
 }
 
-pub(super) fn active(step: &Step) -> Active {
+pub(super) fn active(engine: &Engine, step: &Step) -> Active {
     Active {
         id: step.attempt.id,
         run: step.message.run,
@@ -98,7 +99,7 @@ pub(super) fn active(step: &Step) -> Active {
         animator: step.attempt.animator.clone(),
         attempt: step.message.attempts + 1,
         started: step.attempt.started,
-        cost: None,
+        cost: engine.cost_so_far(step.attempt.id),
     }
 }
 
@@ -120,11 +121,14 @@ fn waiting(engine: &Engine, message: &Message, running: bool) -> Waiting {
 
 pub(super) fn ask(engine: &Engine, ask: &Ask) -> AskView {
     let (subject, suggests) = match &ask.kind {
-        AskKind::Question { message, .. } | AskKind::Interrupted { message } => (
+        AskKind::Question { message, .. }
+        | AskKind::Interrupted { message }
+        | AskKind::Intrusion { message } => (
             engine.state().message(*message).map(|message| message.label()).unwrap_or_default(),
             None,
         ),
-        AskKind::Maximum => ("max-activations".into(), None),
+        AskKind::Limit { .. } => ("limit".into(), None),
+        AskKind::Permission { .. } => ("permission".into(), None),
         AskKind::Notice { channel, suggests } => (channel.clone(), suggests.clone()),
         AskKind::Failure => ("failure".into(), None),
     };

@@ -1,5 +1,8 @@
 //! An item as a file: a few lines for people, then a `json` inset for the runtime.
 
+use std::fs;
+use std::path::Path;
+
 use serde_json::{Value as Json, json};
 
 use crate::language::parse_message;
@@ -21,19 +24,34 @@ pub(super) fn path(item: &Item) -> GardenPath {
         Item::Return(returned) => {
             waiting(&format!("return-{}", returned.to.call), returned.to.frame.0)
         }
+        Item::Ledger(ledger) => waiting("spending", ledger.id.0),
         Item::Run(run) => waiting("run", run.id.0),
         Item::Text(text) => waiting("method", text.digest.0),
         Item::Mark(mark) => waiting("mark", Mark::key(&mark.entity, &mark.name).0),
     })
 }
 
+/// An entity's item files, each with the key that its name gives.
+pub(super) fn list(
+    root: &Path,
+    entity: &EntityName,
+) -> impl Iterator<Item = (Option<ItemKey>, GardenPath)> {
+    folder::OF_ITEMS.into_iter().flat_map(move |kept| {
+        let files = fs::read_dir(entity.folder(root).join(kept)).into_iter().flatten().flatten();
+        let names = files.filter_map(|file| file.file_name().into_string().ok());
+        let names = names.filter(|name| folder::is_item_file(name));
+        names.map(move |name| (key(kept, &name), entity.file(&format!("{kept}/{name}"))))
+    })
+}
+
 /// The inverse of [`path`].
-pub(super) fn key(folder: &str, name: &str) -> Option<ItemKey> {
+fn key(folder: &str, name: &str) -> Option<ItemKey> {
     let (kind, id) = name.strip_suffix(".md")?.rsplit_once('-')?;
     Some(match (folder, kind) {
         (folder::HOPPER, _) | (_, "message") => ItemKey::Message(id.parse().ok()?),
         (folder::INBOX, _) => ItemKey::Ask(id.parse().ok()?),
         (_, "frame") => ItemKey::Frame(id.parse().ok()?),
+        (_, "spending") => ItemKey::Ledger(id.parse().ok()?),
         (_, "run") => ItemKey::Run(id.parse().ok()?),
         (_, "method") => ItemKey::Text(id.parse().ok()?),
         (_, "mark") => ItemKey::Mark(id.parse().ok()?),
@@ -73,6 +91,7 @@ pub(super) fn render(item: &Item) -> serde_json::Result<String> {
         Item::Text(text) => {
             format!("A method of {}, as it was when a call to it began.", text.file)
         }
+        Item::Ledger(ledger) => format!("Agents have spent {}.", ledger.spent),
         Item::Mark(_) => "Remembered, so that it is not acted on twice.".into(),
     };
     Ok(format!("{head}\n{FENCE}{inset:#}\n```\n"))

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 
 use super::{effects, item_file};
-use crate::model::{GardenPath, Item, ItemKey, Seq};
+use crate::model::{EntityName, GardenPath, Item, ItemKey, Seq};
 
 /// More files than this are synced less often, since those of a wide fan-out are soon gone again.
 const FEW: usize = 64;
@@ -25,6 +25,13 @@ pub struct Pass {
     pub(super) items: HashMap<ItemKey, Option<Item>>,
     /// Effects and replies, which are written but not synced.
     pub(super) files: HashSet<GardenPath>,
+    pub(super) suspect: HashSet<EntityName>,
+}
+
+pub struct Passed {
+    /// The newest record that the files now hold, if they were synced.
+    pub synced: Option<Seq>,
+    pub warnings: Vec<String>,
 }
 
 pub struct Mirror {
@@ -55,13 +62,15 @@ impl Mirror {
         !pass.items.is_empty()
     }
 
-    /// Gives the newest record that the files now hold, if it synced them.
-    pub fn run(&mut self, pass: Pass, must_sync: bool) -> Result<Option<Seq>> {
+    pub fn run(&mut self, pass: Pass, must_sync: bool) -> Result<Passed> {
         pass.files.into_iter().for_each(|path| self.touched(path, true));
         for (key, item) in pass.items {
             let mut obsolete = self.files.remove(&key).unwrap_or_default();
             if let Some(item) = item {
                 let path = item_file::path(&item);
+                if pass.suspect.contains(item.entity()) && path.under(&self.root).is_symlink() {
+                    remove(&path.under(&self.root))?;
+                }
                 effects::overwrite(&path.under(&self.root), &item_file::render(&item)?)
                     .with_context(|| format!("cannot write {path}"))?;
                 obsolete.retain(|old| *old != path);
@@ -73,8 +82,30 @@ impl Mirror {
                 self.touched(path, false);
             }
         }
+        let warnings =
+            pass.suspect.iter().flat_map(|entity| self.set_aside_strangers(entity)).collect();
         let is_time = must_sync || self.unsynced.len() <= FEW || self.synced.elapsed() >= SELDOM;
-        is_time.then(|| self.sync().map(|()| pass.through)).transpose()
+        Ok(Passed {
+            synced: is_time.then(|| self.sync().map(|()| pass.through)).transpose()?,
+            warnings,
+        })
+    }
+
+    /// Hides the item files that the runtime did not write, which the next one would believe.
+    fn set_aside_strangers(&self, entity: &EntityName) -> Vec<String> {
+        let strangers = item_file::list(&self.root, entity).filter(|(key, path)| {
+            key.and_then(|key| self.files.get(&key)).is_none_or(|ours| !ours.contains(path))
+        });
+        let hide = |(_, path): (_, GardenPath)| {
+            let file = path.under(&self.root);
+            match fs::rename(&file, file.with_extension("set-aside")) {
+                Ok(()) => format!("the runtime did not write {path}, so it now ends in .set-aside"),
+                Err(error) => {
+                    format!("the runtime did not write {path}, and cannot set it aside: {error}")
+                }
+            }
+        };
+        strangers.map(hide).collect()
     }
 
     fn touched(&mut self, path: GardenPath, exists: bool) {

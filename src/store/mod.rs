@@ -28,12 +28,12 @@ pub use history::Selection;
 pub use intake::{Dropped, Intake};
 pub use journal::Journal;
 pub use lock::Lock;
-pub use mirror::{Mirror, Pass};
+pub use mirror::{Mirror, Pass, Passed};
 pub use output::{last_bytes, reply_text, tail};
 pub use recovery::Recovered;
 pub use trust::{is_trusted, trust};
 
-use crate::model::{Change, GardenPath, Item, ItemKey, Record, Seq};
+use crate::model::{Change, EntityName, GardenPath, Item, ItemKey, Record, Seq};
 
 pub struct Store {
     root: PathBuf,
@@ -43,6 +43,8 @@ pub struct Store {
     stale: HashMap<ItemKey, Option<Item>>,
     /// Written, but not synced.
     unsynced: HashSet<GardenPath>,
+    /// Entities whose item files an agent could have written.
+    suspect: HashSet<EntityName>,
     /// Last, so that the journal is closed before another process may open it.
     _lock: Lock,
 }
@@ -96,9 +98,17 @@ impl Store {
         }
     }
 
+    /// The next pass writes these items again, and sets aside any other item file of these entities.
+    pub fn audit(&mut self, entities: &[EntityName], items: impl Iterator<Item = Item>) {
+        self.suspect.extend(entities.iter().cloned());
+        self.stale.extend(items.map(|item| (item.key(), Some(item))));
+    }
+
     /// Whether the files trail the journal.
     pub fn is_behind(&self) -> bool {
-        self.journal.checkpoint < self.journal.head() || !self.stale.is_empty()
+        self.journal.checkpoint < self.journal.head()
+            || !self.stale.is_empty()
+            || !self.suspect.is_empty()
     }
 
     /// The work that brings the files up to date. Report its success to [`Journal::catch_up`].
@@ -107,6 +117,7 @@ impl Store {
             through: self.journal.head(),
             items: std::mem::take(&mut self.stale),
             files: std::mem::take(&mut self.unsynced),
+            suspect: std::mem::take(&mut self.suspect),
         }
     }
 }

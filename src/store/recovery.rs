@@ -37,12 +37,11 @@ impl Store {
             mirror::sync(root)?;
         }
         let journal = Journal::open(&private.join("journal.db"))?;
-        crate::process::wait_for_keepers(root)
-            .context("cannot wait for the last runtime's processes")?;
         let (applied, written_through) = Applied::open(&private)?;
         let tail = journal.tail()?;
-        let (stale, unsynced) = Default::default();
-        let store = Self { root: root.to_owned(), journal, applied, stale, unsynced, _lock: lock };
+        let (stale, unsynced, suspect) = Default::default();
+        let store =
+            Self { root: root.to_owned(), journal, applied, stale, unsynced, suspect, _lock: lock };
         let mirror = Mirror::new(root);
         let mut recovered = Recovered { store, mirror, changes: Vec::new(), warnings: Vec::new() };
         let replayed = recovered.replay(tail, written_through)?;
@@ -60,50 +59,52 @@ impl Store {
 
 impl Recovered {
     fn read_items(&mut self, entities: &BTreeSet<&EntityName>) -> Result<()> {
-        let mut found = Vec::new();
-        for (entity, kept) in
-            entities.iter().flat_map(|&entity| folder::OF_ITEMS.map(|kept| (entity, kept)))
-        {
-            let files = fs::read_dir(entity.folder(&self.store.root).join(kept));
-            for file in files.into_iter().flatten().flatten() {
-                let name = file.file_name().to_string_lossy().into_owned();
-                if folder::is_item_file(&name) {
-                    let path = entity.file(&format!("{kept}/{name}"));
+        let root = self.store.root.clone();
+        for &entity in entities {
+            for (key, path) in item_file::list(&root, entity) {
+                match key.filter(|key| self.store.stale.contains_key(key)) {
                     // It may be torn, and the journal has its item anyway.
-                    if let Some(key) =
-                        item_file::key(kept, &name).filter(|key| self.store.stale.contains_key(key))
-                    {
-                        self.mirror.files.entry(key).or_default().push(path);
-                        continue;
-                    }
-                    let text = fs::read_to_string(file.path()).map_err(Unreadable::from);
-                    match text.and_then(|text| item_file::parse(&text, entity)) {
-                        Ok((item, written_in)) => found.push((item, path, written_in)),
-                        Err(Unreadable::Because(why)) => {
-                            self.warnings
-                                .push(format!("{path} is left alone until it is mended: {why}"));
-                        }
-                        Err(Unreadable::Newer(format)) => bail!(
-                            "{path} has format {format}, and this version reads up to {FORMAT}; use a newer garden"
-                        ),
-                    }
+                    Some(key) => self.mirror.files.entry(key).or_default().push(path),
+                    None => self.read_item(path, entity, entities)?,
                 }
             }
         }
-        for (item, path, written_in) in found {
-            let is_copy = written_in != *item.entity() && entities.contains(&written_in);
+        Ok(())
+    }
+
+    fn read_item(
+        &mut self,
+        path: GardenPath,
+        entity: &EntityName,
+        entities: &BTreeSet<&EntityName>,
+    ) -> Result<()> {
+        let text = fs::read_to_string(path.under(&self.store.root)).map_err(Unreadable::from);
+        match text.and_then(|text| item_file::parse(&text, entity)) {
+            Err(Unreadable::Newer(format)) => {
+                bail!(
+                    "{path} has format {format}, and this version reads up to {FORMAT}; use a newer garden"
+                )
+            }
+            Err(Unreadable::Because(why)) => {
+                self.warnings.push(format!("{path} is left alone until it is mended: {why}"));
+            }
             // Work goes on in the folder where it began. What a trigger has seen holds for a copy too.
-            if is_copy && !matches!(item, Item::Mark(_)) {
+            Ok((item, original))
+                if original != *entity
+                    && entities.contains(&original)
+                    && !matches!(item, Item::Mark(_)) =>
+            {
                 self.warnings.push(format!(
-                    "{path} was copied from {written_in}, so it is ignored and can be removed"
+                    "{path} was copied from {original}, so it is ignored and can be removed"
                 ));
-                continue;
             }
-            if written_in != *item.entity() {
-                self.store.stale.insert(item.key(), Some(item.clone()));
+            Ok((item, original)) => {
+                if original != *entity {
+                    self.store.stale.insert(item.key(), Some(item.clone()));
+                }
+                self.mirror.files.entry(item.key()).or_default().push(path);
+                self.changes.push(Change::Put(item));
             }
-            self.mirror.files.entry(item.key()).or_default().push(path);
-            self.changes.push(Change::Put(item));
         }
         Ok(())
     }
@@ -149,7 +150,7 @@ fn replies_of(item: &mut Item, visit: impl FnMut(&mut Reply)) {
             frame.resume.results.values_mut().chain(&mut frame.caller.carried).for_each(visit);
         }
         Item::Return(returned) => [&mut Arc::make_mut(returned).reply].into_iter().for_each(visit),
-        Item::Ask(_) | Item::Run(_) | Item::Text(_) | Item::Mark(_) => {}
+        Item::Ask(_) | Item::Run(_) | Item::Text(_) | Item::Mark(_) | Item::Ledger(_) => {}
     }
 }
 

@@ -4,12 +4,12 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use include_dir::{Dir, DirEntry, include_dir};
 
 use super::is_garden;
 use crate::language::is_name_character;
-use crate::model::folder;
+use crate::model::{fold, folder};
 
 static SAMPLE: Dir = include_dir!("$CARGO_MANIFEST_DIR/sample-garden");
 
@@ -62,6 +62,14 @@ pub fn new_entity(root: &Path, name: &str) -> Result<PathBuf> {
         "inside an entity, the folder {} has another use",
         kept.unwrap_or_default()
     );
+    let twin = super::load(root)
+        .source
+        .entities
+        .into_iter()
+        .find(|entity| fold(entity.name.as_str()) == fold(name));
+    if let Some(twin) = twin.filter(|twin| twin.name.as_str() != name) {
+        bail!("{} exists already, and names match in any letter case", twin.name);
+    }
     let program = format!("# {name}\n\n{ENTITY}");
     create(&root.join(name), &[(Path::new(folder::ENTITY_FILE), program.as_bytes())])?;
     Ok(Path::new(name).join(folder::ENTITY_FILE))

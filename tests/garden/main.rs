@@ -1,6 +1,7 @@
 //! Every test here goes through the real binary. They share one executable, which links once.
 
 mod branches;
+mod budgets;
 mod calls;
 mod commands;
 mod console;

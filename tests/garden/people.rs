@@ -1,6 +1,6 @@
 //! Decisions and notices.
 
-use crate::support::{Garden, column, text};
+use crate::support::{Garden, column, text, wait_until};
 
 fn asking(settings: &str) -> Garden {
     Garden::with(&[
@@ -129,4 +129,19 @@ fn a_value_cannot_make_a_notice_suggest_anything() {
     garden.run(&["answer", &text(&garden.inbox()[0]["id"])]).exits(0).says("Dismissed");
     garden.run(&["run"]).exits(0);
     assert_eq!(garden.read("e/acted"), "");
+}
+
+#[test]
+fn a_decision_needs_an_answer_and_a_timeout_ends_it() {
+    let garden = asking("");
+    garden.run(&["run", "e", "do go with n = 1"]).exits(3);
+    garden.run(&["answer", &text(&garden.inbox()[0]["id"])]).exits(2).says("needs an answer");
+    let garden = asking("timeout: 50ms\n");
+    let _serving = garden.serve();
+    garden.chirp("e", "do go with n = 1");
+    wait_until("the timeout", || column(&garden.log(), "outcome") == ["ok", "timeout"]);
+    assert_eq!(
+        (column(&garden.inbox(), "kind"), &garden.log()[1]["status"]),
+        (vec!["notice".into()], &124.into())
+    );
 }

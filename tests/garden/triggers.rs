@@ -83,10 +83,10 @@ fn changes_fire_and_catch_up_but_the_entitys_own_writes_do_not() {
 }
 
 #[test]
-fn an_edit_while_the_entitys_step_waits_is_not_taken_for_its_own() {
+fn an_edit_while_the_entitys_step_prints_and_waits_is_not_taken_for_its_own() {
     let garden = Garden::of(
         &(noting("changed \"specs/*\"", "{{path}}")
-            + "# To wait\n\n```sh\nmkfifo gate\necho > waiting.txt\nread line < gate\n```\n"),
+            + "# To wait\n\n```sh\nmkfifo gate\necho > waiting.txt\n(while sleep 0.01; do echo busy; done) &\nread line < gate\n```\n"),
     );
     let _serving = garden.serve();
     garden.chirp("e", "do wait");

@@ -229,7 +229,11 @@ impl Garden {
                 let index = self.asks.iter().position(|ask| ask.id.to_string() == answer.id);
                 let ask = self.asks.remove(index.ok_or("it is no longer open".to_owned())?);
                 self.told.push(format!("{:.12}: {:?}", ask.text, answer.text));
-                Response::Answer(Box::new(Answered { sent: ask.suggests.clone(), ask }))
+                Response::Answer(Box::new(Answered {
+                    sent: ask.suggests.clone(),
+                    ask,
+                    is_stale: false,
+                }))
             }
             Request::Retry(_) => {
                 self.told.push("retry".into());

@@ -128,7 +128,12 @@ impl Runtime {
         pattern: &str,
         wants: Wants,
     ) -> Result<FileTrigger, globset::Error> {
-        let glob = Glob::new(&source.entity.folder(self.engine.root()), pattern)?;
+        let entity = self.engine.garden().entities.get(&source.entity);
+        let workdir = entity.and_then(|entity| entity.settings.workdir.as_deref());
+        let glob = Glob::new(
+            &self.engine.root().join(workdir.unwrap_or(Path::new(source.entity.as_str()))),
+            pattern,
+        )?;
         let (known, due) = (HashMap::new(), Some(Instant::now()));
         let mut trigger = FileTrigger { source, glob, wants, known, due, pause: SHORTEST_PAUSE };
         let prefix = trigger.mark_of("");

@@ -1,8 +1,8 @@
 //! Tells an entity's own writes from other people's.
 //!
 //! The system does not say who changed a file, only when. So this keeps the spans of time in which
-//! the entity's steps were reading or writing anything, or its effects were being written. An edit
-//! made while a step sleeps, computes or waits for the network falls outside them.
+//! the entity's steps were writing anything but their output, or its effects were being written. An edit
+//! made while a step sleeps, computes, prints or waits for the network falls outside them.
 
 use std::collections::{HashMap, VecDeque};
 use std::ops::RangeInclusive;
@@ -28,7 +28,7 @@ pub struct OwnWrites {
 struct Sample {
     entity: EntityName,
     at: SystemTime,
-    activity: Option<u64>,
+    written: Option<u64>,
 }
 
 /// The clock that files are stamped with, which lags the true one by a few milliseconds.
@@ -49,7 +49,7 @@ impl OwnWrites {
     pub fn started(&mut self, id: ActivationId, entity: &EntityName) {
         if self.spans.contains_key(entity) {
             self.steps
-                .insert(id, Sample { entity: entity.clone(), at: file_time(), activity: None });
+                .insert(id, Sample { entity: entity.clone(), at: file_time(), written: None });
             self.due.get_or_insert_with(|| Instant::now() + SAMPLING);
         }
     }
@@ -88,11 +88,11 @@ impl Runtime {
     pub(super) fn sample_own_writes(&mut self) {
         let own = &mut self.triggers.own_writes;
         for (id, sample) in &mut own.steps {
-            let (at, activity) = (file_time(), self.steps.activity(*id));
-            if activity != sample.activity {
+            let (at, written) = (file_time(), self.steps.written(*id));
+            if written > sample.written {
                 add(own.spans.entry(sample.entity.clone()).or_default(), sample.at);
             }
-            (sample.at, sample.activity) = (at, activity);
+            (sample.at, sample.written) = (at, written);
         }
         own.due = (!own.steps.is_empty()).then(|| Instant::now() + SAMPLING);
     }

@@ -85,11 +85,22 @@ impl Garden {
         names
     }
 
+    /// Puts a program first on the PATH of this garden's commands.
+    pub fn install(&self, name: &str, script: &str) {
+        let file = self.scratch.path().join("bin").join(name);
+        fs::create_dir_all(file.parent().unwrap()).unwrap();
+        // Not written from this process: a fork elsewhere in it would hold the file open for
+        // writing, and then it could not be run.
+        let mut writer = Command::new("sh");
+        writer.args(["-c", "printf %s \"$1\" > \"$0\" && chmod +x \"$0\""]).arg(file).arg(script);
+        assert!(writer.status().unwrap().success());
+    }
+
     /// All of a command's environment.
     pub fn environment(&self) -> Vec<(&'static str, String)> {
         let home = self.scratch.path().display().to_string();
         vec![
-            ("PATH", PATH.clone()),
+            ("PATH", format!("{home}/bin:{}", *PATH)),
             ("TMPDIR", home.clone()),
             ("HOME", home),
             ("LANG", "C.UTF-8".into()),

@@ -1,0 +1,54 @@
+//! Budgets in force, and what has been spent against them.
+
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+
+use super::{Budget, Digest, EntityName, RunId, Spent};
+
+/// A budget that a step answers to.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Account {
+    pub ledger: Digest,
+    pub limit: Budget,
+    /// For people: `the run's budget`.
+    pub name: String,
+}
+
+/// It exists only once an agent has finished under it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ledger {
+    pub id: Digest,
+    /// The entity that spent last.
+    pub entity: EntityName,
+    pub period: Period,
+    pub spent: Spent,
+    /// What had been spent when a person last raised the budget, which then starts again.
+    pub forgiven: Spent,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Period {
+    /// For the run itself, or a call in it.
+    Run(RunId),
+    /// In local time.
+    Day(Date),
+}
+
+impl Ledger {
+    pub fn run_id(run: RunId) -> Digest {
+        Digest(run.0)
+    }
+
+    /// There is one for the garden, and each day starts it again.
+    pub fn day_id() -> Digest {
+        Digest(0)
+    }
+
+    pub fn run(&self) -> Option<RunId> {
+        match self.period {
+            Period::Run(run) => Some(run),
+            Period::Day(_) => None,
+        }
+    }
+}

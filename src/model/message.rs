@@ -1,0 +1,177 @@
+//! A message, and all that rides on it.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Account, ActivationId, Animator, Args, AskId, Bindings, Call, Chirp, Cost, Digest, EntityName,
+    Finished, MessageId, Reply, ReturnTo, RunId, is_default,
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Message {
+    pub id: MessageId,
+    pub run: RunId,
+    pub entity: EntityName,
+    /// Its place in line, among all the messages of the garden.
+    pub order: u64,
+    #[serde(flatten)]
+    pub call: Call,
+    pub body: Body,
+    pub stage: Stage,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub caller: Caller,
+    /// Attempts that are over.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub attempts: u32,
+    /// Those of them that count against `retries`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub failures: u32,
+    /// A person's answer, which stands in for the animator.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub answer: Option<Answer>,
+    /// An attempt that is over, and waited for a person's word before it could count.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub held: Option<Box<Held>>,
+    /// Why the last attempt failed, for the next one's brief.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub setback: Option<String>,
+    /// A share of a budget was too little for it, so it waits until it can have all that is left.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub needs_whole_budget: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Held {
+    pub attempt: Attempt,
+    pub finished: Finished,
+}
+
+/// The continuation that rides on a call. A Do and a tail call hand it on as it is.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Caller {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub return_to: Option<ReturnTo>,
+    /// The reply so far, which stands unless a later output replaces it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub carried: Option<Reply>,
+    /// Whether the call's reply is the run's reply.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub leads_run: bool,
+    /// How many calls wait above it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub depth: u32,
+    /// The budgets of the calls that caused it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub accounts: Vec<Account>,
+}
+
+impl Message {
+    /// The method of a dropped file that holds no Do.
+    pub const UNREADABLE: &str = "(unreadable)";
+
+    /// A call that has not begun and that nobody waits for.
+    pub fn new(id: MessageId, run: RunId, order: u64, chirp: Chirp) -> Self {
+        Self {
+            id,
+            run,
+            entity: chirp.entity,
+            order,
+            call: chirp.call,
+            body: Body::New,
+            stage: Stage::Ready,
+            caller: Caller::default(),
+            attempts: 0,
+            failures: 0,
+            answer: None,
+            held: None,
+            setback: None,
+            needs_whole_budget: false,
+        }
+    }
+
+    /// The call, with the method named as the log names it.
+    pub fn labelled(&self) -> Call {
+        Call { method: self.label(), args: self.call.args.clone() }
+    }
+
+    /// `open`, or `open+1`.
+    pub fn label(&self) -> String {
+        match &self.body {
+            Body::Resume(resume) => resume.label(&self.call.method),
+            _ => self.call.method.clone(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Body {
+    /// A call that has not begun, and will use the files as they are when it does.
+    New,
+    /// A `receive` whose text suggests a chirp.
+    Suggesting(Box<Chirp>),
+    /// A call that has begun, and finishes in the text that it began with.
+    Resume(Resume),
+    /// A dropped file that holds no Do. It fails in its turn, so that history keeps it.
+    Unreadable { reason: String },
+}
+
+/// A point in a pinned method.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Resume {
+    pub text: Digest,
+    pub segment: usize,
+    #[serde(default, skip_serializing_if = "indexmap::IndexMap::is_empty")]
+    pub results: indexmap::IndexMap<String, Reply>,
+}
+
+impl Resume {
+    pub fn label(&self, method: &str) -> String {
+        match self.segment {
+            0 => method.to_owned(),
+            segment => format!("{method}+{segment}"),
+        }
+    }
+
+    pub fn bindings(&self, args: &Args) -> Bindings {
+        Bindings { args: args.clone(), results: self.results.clone() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    /// In the hopper.
+    Ready,
+    /// In the hopper, with an attempt known to have started. Short steps never record this.
+    Started {
+        attempt: Attempt,
+        once: bool,
+        /// What its agent had used when this was last recorded.
+        cost: Option<Cost>,
+    },
+    /// Joins the hopper at this time.
+    Timed(Timestamp),
+    /// Waits for a person's decision.
+    Asked(AskId),
+    /// Failed for good, and is kept for `garden retry`.
+    Failed,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Attempt {
+    pub id: ActivationId,
+    pub animator: Animator,
+    pub started: Timestamp,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Answer {
+    pub text: String,
+    pub status: i32,
+    pub asked: Timestamp,
+    /// Nobody gave it: the question's `timeout` ran out.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub timed_out: bool,
+}

@@ -1,0 +1,107 @@
+//! Turns a step that the engine has begun into a job for the animators.
+
+use std::fs;
+
+use super::Runtime;
+use crate::animate::{AgentWork, Job, Site, Work};
+use crate::engine::{Step, Task};
+use crate::language::{BriefParts, Entity, brief};
+use crate::model::{Bindings, folder, limit};
+use crate::workspace::read_text;
+
+impl Runtime {
+    pub(super) fn job(&self, step: &Step, task: Task) -> Job {
+        let settings = &step.settings;
+        let work = match task {
+            Task::Code { code, values } => {
+                Work::Code { code, values, args: self.python_args(&step.bindings) }
+            }
+            Task::Piped { command, text } => Work::Piped { command, text },
+            Task::Question => Work::Question,
+            Task::Answer(text) => Work::Answer(text),
+            Task::Agent { agent, cap_usd } => {
+                let (state, files) = self.folder_of(&step.entity);
+                let brief =
+                    brief(&BriefParts { folder: Some((&state, &files)), ..self.brief_parts(step) });
+                Work::Agent(AgentWork {
+                    agent,
+                    brief,
+                    model: settings.model.clone(),
+                    cap_usd,
+                    price: settings.price,
+                })
+            }
+        };
+        Job {
+            id: step.attempt.id,
+            run: step.message.run,
+            key: step.message.id,
+            entity: step.entity.name.clone(),
+            attempt: step.message.attempts + 1,
+            timeout: settings.timeout,
+            shared: step.entity.settings.concurrency > 1,
+            work,
+            site: self.site(step),
+        }
+    }
+
+    pub(super) fn site(&self, Step { settings, gate, .. }: &Step) -> Site {
+        Site {
+            workdir: settings.workdir.as_ref().map(|workdir| self.engine.root().join(workdir)),
+            worktree: settings.worktree.clone(),
+            writes: settings.writes.clone(),
+            gate: gate.clone(),
+            about: settings.about.clone(),
+        }
+    }
+
+    pub(super) fn brief_parts<'a>(&'a self, step: &'a Step) -> BriefParts<'a> {
+        BriefParts {
+            entity: &step.entity,
+            method: &step.method,
+            segment: step.segment,
+            scope: step.scope(&self.engine),
+            settings: &step.settings,
+            setback: step.message.setback.as_deref(),
+            folder: None,
+        }
+    }
+
+    /// Its `state.md`, and the names of its files.
+    pub(super) fn folder_of(&self, entity: &Entity) -> (String, Vec<String>) {
+        let home = entity.name.folder(self.engine.root());
+        let state = Some(home.join(folder::STATE_FILE)).filter(|state| state.exists());
+        let state = state.map(|state| read_text(&state, limit::PROGRAM_BYTES));
+        let state =
+            state.map(|text| text.unwrap_or_else(|why| format!("(It is left out: {why}.)")));
+        let name = |file: fs::DirEntry| {
+            file.file_name().to_string_lossy().into_owned()
+                + if file.path().is_dir() { "/" } else { "" }
+        };
+        let mut files: Vec<_> =
+            fs::read_dir(&home).into_iter().flatten().flatten().map(name).collect();
+        files.retain(|name| {
+            !name.starts_with('.') && !folder::ALL.contains(&name.trim_end_matches('/'))
+        });
+        files.sort();
+        (state.unwrap_or_default(), files)
+    }
+
+    /// Each binding as its plain moustache gives it.
+    fn python_args(&self, bindings: &Bindings) -> Vec<(String, String)> {
+        let root = self.engine.root();
+        let args =
+            bindings.args.iter().map(|(name, value)| (name.clone(), value.resolve(root).into()));
+        let results = bindings.results.iter().filter_map(|(name, reply)| {
+            Some((name.clone(), reply.file.as_ref()?.under(root).display().to_string()))
+        });
+        let status = bindings.results.get(Bindings::REPLY).map(|reply| reply.status.to_string());
+        // A parameter of the same name wins, so it comes last.
+        status
+            .map(|status| (Bindings::STATUS.into(), status))
+            .into_iter()
+            .chain(results)
+            .chain(args)
+            .collect()
+    }
+}

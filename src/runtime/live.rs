@@ -1,0 +1,73 @@
+//! What running steps tell the runtime before they end.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use tokio::sync::{broadcast, mpsc, oneshot};
+
+use crate::animate::Listener;
+use crate::model::{ActivationId, AgentEvent, Call, Cost, Stream};
+use crate::protocol::Event;
+
+/// How much of a running step's output is kept for clients to look at.
+const TAIL_BYTES: usize = 256 << 10;
+
+#[derive(Default)]
+pub(super) struct Live {
+    pub stop: Option<oneshot::Sender<()>>,
+    /// From `garden chirp` inside the step.
+    pub sends: Vec<(String, Call)>,
+    pub brief: Option<Arc<str>>,
+    pub tail: String,
+    pub printed_bytes: u64,
+}
+
+/// What needs a decision from the engine.
+pub(super) enum Report {
+    Used(ActivationId, Cost),
+    Asks {
+        activation: ActivationId,
+        text: String,
+        choices: Vec<String>,
+        choose: oneshot::Sender<usize>,
+    },
+}
+
+pub(super) struct Ear {
+    pub live: Rc<RefCell<HashMap<ActivationId, Live>>>,
+    pub events: broadcast::Sender<Event>,
+    pub reports: mpsc::UnboundedSender<Report>,
+}
+
+impl Listener for Ear {
+    fn output(&self, id: ActivationId, stream: Stream, text: &str) {
+        if let Some(Live { tail, printed_bytes, .. }) = self.live.borrow_mut().get_mut(&id) {
+            *printed_bytes += text.len() as u64;
+            tail.push_str(text);
+            if tail.len() > 2 * TAIL_BYTES {
+                tail.drain(..tail.ceil_char_boundary(tail.len() - TAIL_BYTES));
+            }
+        }
+        self.events.send(Event::Output { id, stream, text: text.into() }).ok();
+    }
+
+    fn event(&self, id: ActivationId, event: &AgentEvent) {
+        if let AgentEvent::Usage(cost) = event {
+            self.reports.send(Report::Used(id, *cost)).ok();
+        }
+        self.events.send(Event::Agent { id, event: event.clone().into() }).ok();
+    }
+
+    fn permission(
+        &self,
+        activation: ActivationId,
+        text: String,
+        choices: Vec<String>,
+    ) -> oneshot::Receiver<usize> {
+        let (choose, chosen) = oneshot::channel();
+        self.reports.send(Report::Asks { activation, text, choices, choose }).ok();
+        chosen
+    }
+}

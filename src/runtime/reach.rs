@@ -1,0 +1,65 @@
+//! What an agent could have written is not believed until its step has been checked: the runtime
+//! keeps the programs that it had, takes no dropped files from there, and writes its own files again.
+
+use std::collections::HashMap;
+
+use super::Runtime;
+use super::unguarded::Unguarded;
+use crate::engine::Step;
+use crate::language::GardenSource;
+use crate::model::{EntityName, Item, folder};
+
+impl Runtime {
+    fn exposes(&self, entity: &EntityName, file: &str) -> bool {
+        self.steps.animators.exposes(&entity.file(file).under(self.engine.root()))
+    }
+
+    pub(super) fn trusts_hopper_of(&self, entity: &EntityName) -> bool {
+        !self.exposes(entity, &format!("{}/message.md", folder::HOPPER))
+    }
+
+    /// `found`, with the files that a running agent could have written as they were in `before`.
+    pub(super) fn believed(&self, found: GardenSource, before: &GardenSource) -> GardenSource {
+        let method = format!("{}/method.md", folder::METHODS);
+        let is_exposed = |entity| {
+            [folder::ENTITY_FILE, folder::CONFIG_FILE, &method]
+                .iter()
+                .any(|file| self.exposes(entity, file))
+        };
+        let kept: HashMap<_, _> = before
+            .entities
+            .iter()
+            .filter(|old| is_exposed(&old.name))
+            .map(|old| (&old.name, old))
+            .collect();
+        let fresh = found.entities.iter().filter(|new| !is_exposed(&new.name));
+        let garden_file = self.engine.root().join(folder::GARDEN_FILE);
+        GardenSource {
+            entities: fresh.chain(kept.into_values()).cloned().collect(),
+            garden: if self.steps.animators.exposes(&garden_file) {
+                before.garden.clone()
+            } else {
+                found.garden
+            },
+        }
+    }
+
+    /// Call it when an agent's step is over.
+    pub(super) fn look_over_reach_of(&mut self, step: &Step) {
+        let root = self.engine.root();
+        let workdir = self.site(step).workdir.unwrap_or_else(|| step.entity.name.folder(root));
+        let workdir = workdir.canonicalize().unwrap_or(workdir);
+        let entities = self.engine.garden().entities.keys();
+        let reached: Vec<_> =
+            entities.filter(|entity| entity.folder(root).starts_with(&workdir)).cloned().collect();
+        if !reached.is_empty() {
+            let items = self
+                .engine
+                .state()
+                .items()
+                .filter(|item| reached.binary_search(item.entity()).is_ok());
+            self.store.audit(&reached, items.map(Item::clone));
+        }
+        self.programs.look_again();
+    }
+}
