@@ -52,6 +52,16 @@ impl<'a> Capture<'a> {
         if bytes == 0 {
             return std::future::pending().await;
         }
+        self.take_in().await
+    }
+
+    /// Adds text that came by another way than a pipe.
+    pub async fn append(&mut self, text: &str) -> io::Result<()> {
+        self.held.extend(text.as_bytes());
+        self.take_in().await
+    }
+
+    async fn take_in(&mut self) -> io::Result<()> {
         self.show(whole_characters(&self.held))?;
         if self.shown >= BATCH_BYTES {
             self.write(false).await?;

@@ -19,6 +19,7 @@ mod stop;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+pub use agents::{PROGRAMS as AGENT_PROGRAMS, Program as AgentProgram};
 use futures_util::future::join_all;
 pub use job::{AgentWork, FileWrite, Finish, Job, Site, Work};
 pub use lock::EntityLock;

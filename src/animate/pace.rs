@@ -30,7 +30,7 @@ impl Clock {
         self.running_since.set(None);
     }
 
-    fn elapsed(&self) -> Duration {
+    pub fn elapsed(&self) -> Duration {
         self.earlier.get()
             + self.running_since.get().map_or(Duration::ZERO, |since| since.elapsed())
     }

@@ -1,11 +1,32 @@
-//! Runs agents.
+//! Runs agents. Each has a file that says how to start it and how to read it, and one loop drives
+//! them all.
 
+mod acp;
+mod claude;
+mod codex;
+mod dialect;
+mod drive;
+mod gemini;
+mod lines;
+mod opencode;
+mod program;
+mod report;
+mod rollout;
+mod transcript;
+mod trouble;
+
+use std::fs;
 use std::path::PathBuf;
 
+use self::dialect::Order;
+pub use self::program::Program;
 use super::{AgentWork, Finish, Job, Shared, Stage, Stop, piped};
 use crate::language::{Agent, Protocol};
-use crate::model::Cost;
-use crate::process::CANNOT_RUN;
+use crate::model::{Cost, Ending};
+use crate::process::NOT_FOUND;
+
+pub const PROGRAMS: [&Program; 4] =
+    [&claude::PROGRAM, &codex::PROGRAM, &gemini::PROGRAM, &opencode::PROGRAM];
 
 pub async fn run(
     shared: &Shared,
@@ -14,14 +35,42 @@ pub async fn run(
     stage: &Stage,
     stop: &mut Stop,
 ) -> Finish {
-    let Agent::Own { command, protocol: Protocol::Plain, .. } = &work.agent else {
-        return Finish::failed(CANNOT_RUN, "this agent is not supported");
+    let order = Order { work, stage, root: &shared.launcher.root };
+    let program = match &work.agent {
+        Agent::Claude => &claude::PROGRAM,
+        Agent::Codex => &codex::PROGRAM,
+        Agent::Gemini => &gemini::PROGRAM,
+        Agent::Opencode => &opencode::PROGRAM,
+        Agent::Own { name, command, protocol: Protocol::Acp } => {
+            return drive::run(shared, job, &order, acp::launch(name, command, &order), stop).await;
+        }
+        Agent::Own { name, command, protocol: Protocol::Plain } => {
+            let mut finish = piped::run(shared, job, command, &work.brief, stage, stop).await;
+            if finish.status == NOT_FOUND {
+                (finish.ending, finish.error) = (Ending::Hopeless, Some(not_found(name)));
+            }
+            return Finish { cost: Some(Cost::default()), ..finish };
+        }
     };
-    let finish = piped::run(shared, job, command, &work.brief, stage, stop).await;
-    Finish { cost: Some(Cost::default()), ..finish }
+    drive::run(shared, job, &order, program.launch(&order), stop).await
 }
 
-/// What the program must be able to write, wherever it works.
-pub fn state_paths(_agent: &Agent) -> Vec<PathBuf> {
-    Vec::new()
+fn not_found(animator: &str) -> String {
+    format!("a program that {animator} runs was not found: install it, or mend its `command`")
+}
+
+/// What the agent must be able to write, wherever it works. Missing folders are made. A command of
+/// the user's own gets those of each program that it names, as `gemini --acp` does.
+pub fn state_paths(agent: &Agent) -> Vec<PathBuf> {
+    let command = match agent {
+        Agent::Claude => claude::PROGRAM.name,
+        Agent::Codex => codex::PROGRAM.name,
+        Agent::Gemini => gemini::PROGRAM.name,
+        Agent::Opencode => opencode::PROGRAM.name,
+        Agent::Own { command, .. } => command,
+    };
+    let words = || command.split(|character: char| !character.is_alphanumeric());
+    let named = PROGRAMS.into_iter().filter(|program| words().any(|word| word == program.name));
+    let paths = named.flat_map(|program| (program.state)());
+    paths.filter(|path| path.exists() || fs::create_dir_all(path).is_ok()).collect()
 }
