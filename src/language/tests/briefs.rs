@@ -82,3 +82,17 @@ fn no_value_adds_a_section_to_a_brief() {
     let hostile = "\n```\n# A\n````\n# B\n`````\n# C\n~~~\n";
     assert_eq!(headings(second_brief(hostile, hostile)), headings(second_brief("a", "b")));
 }
+
+#[test]
+fn an_agent_is_told_the_rules_of_its_step() {
+    let program = "# To fix with bug\nFix {{bug}}.\n\
+        ```settings\nanimator: claude\nworkdir: /srv/app\nworktree: fix/{{bug}} from main\n\
+        writes: src/**, NEWS\nchoices: fixed, stuck\nsends: receive, triage\n```\n\
+        ```gate\nwrote: src/**\nrun: make test BUG={{bug}}\nbecause: a fix is code\n```\n";
+    let fixture = Fixture::new(program).arg("bug", "B-7");
+    let (entity, method, scope) = (&*fixture.entity, &*fixture.method, fixture.scope());
+    let settings = &*method.segments[0].settings(entity, &scope).unwrap();
+    let setback = Some("wrote: src/** found no change");
+    let parts = BriefParts { entity, method, segment: 0, scope, settings, folder: None, setback };
+    insta::assert_snapshot!(brief(&parts));
+}

@@ -102,7 +102,7 @@ fn a_swap_overrides_a_segments_animator() {
     assert_eq!(fixture.entity.settings.animators, [Animator::Python, Animator::Shell]);
     assert!(matches!(fixture.reading(0), Reading::Code(_)));
     assert!(swap("b", "shell").unwrap_err().contains("no entity `b`"));
-    assert!(swap("a", "codex").unwrap_err().contains("does not have the animator"));
+    assert!(swap("a", "codx").unwrap_err().contains("did you mean `codex`?"));
 }
 
 #[test]

@@ -1,11 +1,14 @@
 //! Tests of the language through its public interface, on gardens held in memory.
 
+mod agents;
 mod briefs;
 mod errors;
 mod gardens;
+mod gates;
 mod messages;
 mod methods;
 mod properties;
+mod settings;
 mod statements;
 
 use std::collections::BTreeMap;
