@@ -83,7 +83,7 @@ pub fn areas(state: &State) -> Areas {
             areas.panes[Pane::Inbox as usize] = inbox;
             return areas;
         }
-        let [side, lower] = beside(lower, (body.width * 2 / 5).clamp(37, 46));
+        let [side, lower] = beside(lower, (body.width * 2 / 5).clamp(38, 46));
         (timeline, side, lower)
     };
 

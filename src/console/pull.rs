@@ -1,10 +1,10 @@
 //! Fetches what the panes show: first an overview, then the details of what is selected in it.
 
 use crate::client::Client;
-use crate::model::{ActivationId, EntityName, RunId};
+use crate::model::{ActivationId, Cost, EntityName, RunId};
 use crate::protocol::request::{Entities, History, Hopper, Inbox, Printed, Show, Status, Window};
 use crate::protocol::{
-    ActivationView, AskView, EntityView, Entry, HopperView, Refusal, StatusView,
+    ActivationView, AskView, EntityView, Entry, HopperView, Progress, Refusal, StatusView,
 };
 
 /// Entries of history in one pull.
@@ -119,4 +119,14 @@ async fn inspect(client: &Client, wanted: DetailsWanted) -> Result<Inspected, Re
         printed: printed.await?,
         bytes,
     })))
+}
+
+impl Shown {
+    /// `None` unless an agent ran it.
+    pub fn cost(&self) -> Option<Cost> {
+        match &self.view.progress {
+            Progress::Running(active) => active.cost,
+            Progress::Finished { activation, .. } => activation.cost,
+        }
+    }
 }

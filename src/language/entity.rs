@@ -9,7 +9,7 @@ use super::scope::RUN;
 use super::signature::Signature;
 use super::spelling::{listed, quoted};
 use super::{Fault, Method, Names, Settings, Template};
-use crate::model::{Args, Call, Diagnostic, EntityName, MethodText, Place, fold};
+use crate::model::{Animator, Args, Call, Diagnostic, EntityName, MethodText, Place, fold};
 
 pub const RECEIVE: &str = "receive";
 
@@ -31,6 +31,8 @@ pub struct Entity {
     pub methods: IndexMap<String, Arc<Method>>,
     /// The errors in its own files and the configs above it. With any, it holds its messages.
     pub problems: Vec<Diagnostic>,
+    /// Those that read its segments, agents first, or else the ones that it lists.
+    pub animators: Vec<Animator>,
     /// Whether any of its segments could start an agent.
     pub has_agents: bool,
     pub(super) description: Template,

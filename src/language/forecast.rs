@@ -2,9 +2,11 @@
 
 use std::borrow::Cow;
 
+use indexmap::IndexSet;
+
 use super::setting::Key;
 use super::{Agent, Entity, Fault, Limits, Reading, Segment, Settings};
-use crate::model::{Budget, Place};
+use crate::model::{Animator, Budget, Place};
 
 pub struct Forecast<'a> {
     segment: &'a Segment,
@@ -46,10 +48,6 @@ impl<'a> Forecast<'a> {
         }
     }
 
-    pub fn may_start_agent(&self) -> bool {
-        self.open.contains(&Key::Animator) || self.agent().is_some()
-    }
-
     /// Where its text starts.
     pub fn place(&self) -> Place {
         let start = Place { line: self.segment.lines.start, ..Place::START };
@@ -76,4 +74,20 @@ impl<'a> Forecast<'a> {
             "set `price` to the dollars for a million input and output tokens, as in `price: 3, 15`",
         ))
     }
+}
+
+/// Who reads an entity's segments, and whether that could be an agent.
+pub fn animators(entity: &Entity) -> (Vec<Animator>, bool) {
+    let (mut agents, mut others, mut is_open) = (IndexSet::new(), IndexSet::new(), false);
+    for segment in entity.methods.values().flat_map(|method| &method.segments) {
+        match Forecast::of(segment, entity).reading() {
+            None => is_open = true,
+            Some(Ok(Reading::Nobody) | Err(_)) => {}
+            Some(Ok(Reading::Agent(agent))) => _ = agents.insert(agent.animator()),
+            Some(Ok(other)) => _ = others.insert(other.animator()),
+        }
+    }
+    let has_agents = is_open || !agents.is_empty();
+    let found: Vec<_> = agents.into_iter().chain(others).collect();
+    (if found.is_empty() { entity.settings.animators.clone() } else { found }, has_agents)
 }

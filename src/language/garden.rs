@@ -9,7 +9,7 @@ use indexmap::map::Entry;
 use super::check::{self, Endings};
 use super::config::Config;
 use super::directory::Directory;
-use super::forecast::Forecast;
+use super::forecast::{self, Forecast};
 use super::method::Parsed;
 use super::near_miss::{Clue, NearMiss};
 use super::outline::Outline;
@@ -138,6 +138,7 @@ fn entity(
         settings: config.settings.clone(),
         methods: IndexMap::new(),
         problems: Vec::new(),
+        animators: Vec::new(),
         has_agents: false,
         description: Template::default(),
         is_swapped: swap.is_some(),
@@ -164,8 +165,7 @@ fn entity(
         entity.problems.extend(faults.into_iter().map(|fault| file.diagnose(fault)));
         method.casts.iter().for_each(|cast| config.note_use(cast));
     }
-    let mut segments = entity.methods.values().flat_map(|method| &method.segments);
-    entity.has_agents = segments.any(|segment| Forecast::of(segment, &entity).may_start_agent());
+    (entity.animators, entity.has_agents) = forecast::animators(&entity);
     entity.description.moustaches().for_each(|moustache| config.note_use(&moustache.name));
     entity
 }

@@ -54,7 +54,7 @@ impl Runtime {
                     .map_or(EntityState::Passive, |(_, s)| *s),
                 hopper: state.hoppers.waiting(&entity.name).len()
                     + self.intake.pending(&entity.name),
-                animators: entity.settings.animators.clone(),
+                animators: entity.animators.clone(),
                 methods: entity.signatures().into_iter().map(signature).collect(),
                 problems: entity.problems.clone(),
             }

@@ -6,7 +6,7 @@ use super::{Lines, abridged};
 use crate::console::pull::Shown;
 use crate::console::state::{Scroll, State, Tab};
 use crate::console::text::code::Highlighter;
-use crate::console::text::{ansi, hang, markdown, paragraphs, wrap};
+use crate::console::text::{ansi, hang, markdown, paragraphs, transcript, wrap};
 use crate::console::theme::Theme;
 use crate::model::{Captured, Edit};
 use crate::protocol::{ActivationView, Progress, SourceView};
@@ -17,7 +17,7 @@ pub fn lines(state: &State, shown: &Shown, width: usize) -> (Lines, Scroll) {
     let top = Scroll::default();
     let ((lines, home), when_empty) = match state.inspector.tab {
         Tab::Output => (
-            (output(shown, theme, width), Scroll::FromEnd(0)),
+            (output(state, shown, width), Scroll::FromEnd(0)),
             if running { "Nothing printed yet." } else { "This step printed nothing." },
         ),
         Tab::Brief => (
@@ -49,19 +49,24 @@ pub fn lines(state: &State, shown: &Shown, width: usize) -> (Lines, Scroll) {
     (lines, home)
 }
 
-fn output(shown: &Shown, theme: &Theme, width: usize) -> Lines {
-    let mut lines = Lines::new();
+fn output(state: &State, shown: &Shown, width: usize) -> Lines {
+    let (theme, mut lines) = (&state.theme, Lines::new());
     if is_cut(shown) {
         let earlier = format!("… garden show {} has the earlier output", shown.id.short());
         lines = paragraphs(&earlier, theme.muted, width);
     }
-    lines.extend(ansi::lines(&shown.printed).into_iter().flat_map(|line| wrap(line, width)));
+    let is_agent = shown.cost().is_some();
+    if is_agent {
+        lines.extend(transcript::render(&shown.printed, !state.zoomed, theme, width));
+    } else {
+        lines.extend(ansi::lines(&shown.printed).into_iter().flat_map(|line| wrap(line, width)));
+    }
     let Some(error) = &shown.view.detail.error else { return lines };
     // An error that repeats the end of standard error is cut to its last line.
     let error = error.trim();
     let repeats = shown.printed.contains(error);
     let error = if repeats { error.lines().last().unwrap_or(error) } else { error };
-    if repeats && shown.printed.trim_end().ends_with(error) {
+    if repeats && !is_agent && shown.printed.trim_end().ends_with(error) {
         lines.truncate(lines.len().saturating_sub(wrap(error, width).len()));
     }
     for (index, line) in ansi::lines(&abridged(error)).into_iter().enumerate() {

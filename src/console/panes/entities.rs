@@ -13,6 +13,7 @@ use crate::model::Animator;
 use crate::protocol::{AskView, EntityState, EntityView, Urgency};
 
 const STATE_WIDTH: usize = "needs you".len();
+const SHORT_WIDTH: usize = "claude".len();
 
 pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
     let (tree, within) = (&state.tree, inside(area));
@@ -59,18 +60,18 @@ struct Columns {
 impl Columns {
     fn fitting(state: &State, width: usize) -> Self {
         let widest = |text: &dyn Fn(&EntityView) -> String| {
-            state.tree.entities.iter().map(|view| text(view).len()).max().unwrap_or(0)
+            state.tree.entities.iter().map(|view| Span::from(text(view)).width()).max().unwrap_or(0)
         };
         let names =
             state.tree.nodes.iter().map(|node| 2 + 2 * node.depth + Span::from(&node.name).width());
         let hopper = widest(&|view| view.hopper.to_string());
         let left = width.saturating_sub(STATE_WIDTH + hopper + 3);
         let spare = left.saturating_sub(names.max().unwrap_or(0));
-        let needs = |naming| widest(&|view| animators(view, naming));
+        let needs = |naming| widest(&|view| animators(view, None, naming));
         let naming =
             [Naming::All, Naming::First].into_iter().find(|&naming| needs(naming) <= spare);
         let naming = naming.unwrap_or(Naming::Short);
-        let animator = needs(naming);
+        let animator = needs(naming).max(SHORT_WIDTH.min(spare));
         Self { name: left.saturating_sub(animator), animator, hopper, naming }
     }
 
@@ -101,11 +102,14 @@ impl Columns {
         let name = vec![indent, Span::styled(glyph, style), format!(" {}", node.name).into()];
         let mut line = fit(name, self.name);
         let waiting = if view.hopper > 0 { view.hopper.to_string() } else { String::new() };
+        let active = state.active().iter().find(|active| active.entity == view.entity);
+        let named = animators(view, active.map(|active| &active.animator), self.naming);
+        let named = fit(named, self.animator);
         line.extend([
             " ".repeat(self.name - line.width()).into(),
             Span::styled(format!(" {word:STATE_WIDTH$}"), style),
             Span::styled(
-                format!(" {:1$}", animators(view, self.naming), self.animator),
+                format!(" {named}{}", " ".repeat(self.animator - named.width())),
                 theme.muted,
             ),
             Span::styled(format!(" {waiting:>0$}", self.hopper), Style::new().bold()),
@@ -114,13 +118,15 @@ impl Columns {
     }
 }
 
-fn animators(view: &EntityView, naming: Naming) -> String {
-    match (naming, view.animators.first()) {
+/// Where there is room for only one, it is the one at work.
+fn animators(view: &EntityView, active: Option<&Animator>, naming: Naming) -> String {
+    match (naming, active.or(view.animators.first())) {
         (Naming::All, _) => {
             view.animators.iter().map(Animator::to_string).collect::<Vec<_>>().join("+")
         }
         (Naming::Short, Some(Animator::Python)) => "py".into(),
         (Naming::Short, Some(Animator::Shell)) => "sh".into(),
+        (Naming::Short, Some(other)) => fit(other.to_string(), SHORT_WIDTH).to_string(),
         (_, first) => first.map(Animator::to_string).unwrap_or_default(),
     }
 }

@@ -9,6 +9,7 @@ use ratatui::widgets::Widget;
 use super::frame::spaced;
 use crate::console::state::State;
 use crate::console::text::{fit, words};
+use crate::model::Budget;
 use crate::protocol::{EntityState, StatusView, Urgency};
 
 pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
@@ -33,7 +34,8 @@ pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
     let broken =
         state.tree.entities.iter().filter(|view| view.state == EntityState::Broken).count();
     let broken = (broken > 0).then(|| Span::styled(format!("! {broken} broken"), theme.failed));
-    let right = spaced([broken.unwrap_or_default().into(), needs(state, status)]);
+    let right =
+        spaced([broken.unwrap_or_default().into(), spending(state, status), needs(state, status)]);
     fit(left, usize::from(area.width).saturating_sub(right.width() + 1)).render(area, buffer);
     right.right_aligned().render(area, buffer);
 }
@@ -49,6 +51,21 @@ fn counts(state: &State, status: &StatusView) -> String {
         status.hooks.map(|address| format!("hooks at {address}")),
     ];
     counts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+}
+
+/// What agents have used today.
+fn spending(state: &State, status: &StatusView) -> Line<'static> {
+    let spent = status.spent.unwrap_or_default();
+    let text = match (status.daily_budget, status.spent) {
+        (None, None) => return Line::default(),
+        (None, Some(spent)) => format!("{spent} today"),
+        (Some(budget @ Budget::Dollars(_)), _) => format!("{spent} of {budget}"),
+        (Some(budget), _) => {
+            format!("{} of {budget}", budget.used(spent)).replacen(" tokens", "", 1)
+        }
+    };
+    let is_spent = status.daily_budget.is_some_and(|all| all.used(spent).amount() >= all.amount());
+    Span::styled(text, if is_spent { state.theme.attention } else { Style::new() }).into()
 }
 
 fn needs(state: &State, status: &StatusView) -> Line<'static> {

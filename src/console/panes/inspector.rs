@@ -8,6 +8,7 @@ use ratatui::text::{Line, Span};
 use super::frame::{Frame, hint, spaced};
 use crate::console::actions::{Action, key_for};
 use crate::console::layout::inside;
+use crate::console::pull::Shown;
 use crate::console::state::{Pane, State, Tab};
 use crate::console::text::words;
 use crate::console::timeline::outcome;
@@ -30,7 +31,7 @@ pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
         false => Span::styled(name, theme.muted).into(),
     });
     let tabs = spaced(tabs.into_iter().chain([Span::styled("← →", theme.key).into()]));
-    let subject = subject(state, &shown.view.progress);
+    let subject = subject(state, shown);
     let beside_tabs = tabs.width() + subject.width() + 8 <= area.width.into();
     let (above, below) =
         if beside_tabs { (subject, Line::default()) } else { (Line::default(), subject) };
@@ -40,9 +41,9 @@ pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
 }
 
 /// Whose step it is, and how it stands.
-fn subject(state: &State, progress: &Progress) -> Line<'static> {
+fn subject(state: &State, shown: &Shown) -> Line<'static> {
     let theme = &state.theme;
-    let (entity, call, glyph, verdict, style) = match progress {
+    let (entity, call, glyph, verdict, style) = match &shown.view.progress {
         Progress::Running(step) if state.active().iter().any(|active| active.id == step.id) => {
             let elapsed = words::duration(words::between(step.started, state.now));
             (&step.entity, &step.call, words::spinner(state.now), elapsed, theme.running)
@@ -57,5 +58,6 @@ fn subject(state: &State, progress: &Progress) -> Line<'static> {
         },
     };
     let name = format!(" {} {} ", entity.leaf(), call.method);
-    vec![Span::styled(glyph, style), name.into(), Span::styled(verdict, style)].into()
+    let cost = shown.cost().map(|cost| format!(" {cost}")).unwrap_or_default();
+    vec![Span::styled(glyph, style), name.into(), Span::styled(verdict, style), cost.into()].into()
 }

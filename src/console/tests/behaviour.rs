@@ -34,7 +34,7 @@ fn a_then_enter_issues_the_order_past_older_notices_and_before_it_is_on_screen()
 fn a_flash_leaves_no_half_of_the_label_under_it() {
     let mut garden = Garden::sprint();
     garden.ask(Notice, "news").urgency = Urgency::News;
-    Bench::new(garden).press("a\r").shows("order = \"W-1\"    ─");
+    Bench::new(garden).press("a\r").shows("order = \"W-1\"     ─");
 }
 
 #[test]

@@ -6,8 +6,8 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use crate::model::{
-    Activation, ActivationId, Animator, AskId, Call, Chirp, Detail, Edit, EntityName, FileEffect,
-    Hop, HopKind, MessageId, MethodText, Moment, Outcome, RunEnd, RunId,
+    Activation, ActivationId, Animator, AskId, Budget, Call, Chirp, Detail, Edit, EntityName,
+    FileEffect, Hop, HopKind, MessageId, MethodText, Moment, Outcome, RunEnd, RunId, Spent,
 };
 use crate::protocol::request::Window;
 use crate::protocol::{
@@ -33,6 +33,8 @@ pub struct Garden {
     pub asks: Vec<AskView>,
     pub hopper: Vec<Waiting>,
     pub printed: HashMap<ActivationId, String>,
+    pub spent: Option<Spent>,
+    pub daily_budget: Option<Budget>,
     /// The requests that would have changed something.
     pub told: Vec<String>,
     pub refusal: Option<String>,
@@ -250,8 +252,8 @@ impl Garden {
             root: "/gardens/sample-garden".into(),
             works: true,
             hooks: None,
-            spent: None,
-            daily_budget: None,
+            spent: self.spent,
+            daily_budget: self.daily_budget,
             paused: self.paused,
             active: self.active.clone(),
             queued: queued.clone().count(),

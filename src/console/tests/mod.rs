@@ -1,5 +1,6 @@
 //! Drives `update` and `view` against a made-up runtime, whose answers the test can hold back.
 
+mod agents;
 mod behaviour;
 mod garden;
 mod screens;

@@ -11,7 +11,7 @@ use crate::model::{
 use crate::protocol::{AskViewKind, EntityState};
 
 #[track_caller]
-fn snapshot(name: &str, garden: Garden, keys: &str) {
+pub fn snapshot(name: &str, garden: Garden, keys: &str) {
     let mut bench = Bench::new(garden);
     let small = bench.press(keys).screen();
     let large = bench.resize(160, 50).settle().screen();

@@ -53,6 +53,9 @@ impl Highlighter {
 
 fn style(scope: &str, theme: &Theme) -> Option<Style> {
     let roles = [
+        ("markup.inserted", theme.ok),
+        ("markup.deleted", theme.failed),
+        ("meta.diff", theme.muted),
         ("comment", theme.comment),
         ("string", theme.string),
         ("constant", theme.number),

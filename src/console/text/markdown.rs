@@ -12,9 +12,26 @@ use crate::console::theme::Theme;
 const MARGINS: usize = 8;
 
 pub fn render(text: &str, theme: &Theme, width: usize) -> Vec<Line<'static>> {
+    lay_out(events(text), theme, width)
+}
+
+/// As in a chat, where every line break is meant.
+pub fn render_message(text: &str, theme: &Theme, width: usize) -> Vec<Line<'static>> {
+    let kept = |event| if event == Event::SoftBreak { Event::HardBreak } else { event };
+    lay_out(events(text).map(kept), theme, width)
+}
+
+fn events(text: &str) -> Parser<'_> {
+    Parser::new_ext(text, Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TABLES)
+}
+
+fn lay_out<'a>(
+    events: impl Iterator<Item = Event<'a>>,
+    theme: &Theme,
+    width: usize,
+) -> Vec<Line<'static>> {
     let mut page = Renderer { theme, width, written: Written::default() };
-    let options = Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TABLES;
-    Parser::new_ext(text, options).for_each(|event| page.take(event));
+    events.for_each(|event| page.take(event));
     page.end_line();
     page.written.lines
 }

@@ -4,6 +4,7 @@ pub mod ansi;
 pub mod code;
 mod fit;
 pub mod markdown;
+pub mod transcript;
 pub mod words;
 
 pub use fit::{clean, fit, hang, is_unsafe, paragraphs, wrap};

@@ -44,6 +44,10 @@ impl Caption {
         };
         let alone = |text: String| if row.times == 1 { text } else { String::new() };
         let attempt = |attempt: u32| (attempt > 1).then(|| format!("try {attempt}"));
+        let cost = match row.times {
+            1 => row.cost().map(|cost| cost.to_string()),
+            _ => row.spent().map(|spent| spent.to_string()),
+        };
         match &row.kind {
             Kind::Step { activation, took } => {
                 let trouble = outcome(activation);
@@ -53,11 +57,13 @@ impl Caption {
                     .and(trouble, theme.failed)
                     .and(attempt(activation.attempt), theme.attention)
                     .and((row.times == 1).then(|| words::duration(*took)), style)
+                    .and(cost, Style::new())
                     .noting(alone(words::args(&activation.call)), theme.muted)
             }
             Kind::Running(active) => named(words::spinner(now), theme.running, &active.call.method)
                 .and(attempt(active.attempt), theme.attention)
                 .and(Some(words::duration(words::between(active.started, now))), theme.running)
+                .and(cost, Style::new())
                 .noting(alone(words::args(&active.call)), theme.muted),
             Kind::Next(call) => Self::new("▷", theme.attention, "next:")
                 .and(Some(call.method.clone()), Style::new().bold())
@@ -138,6 +144,7 @@ pub fn outcome(activation: &Activation) -> Option<String> {
         Outcome::Ok => None,
         Outcome::Failed => Some(format!("failed ({})", activation.status)),
         Outcome::Timeout => Some("timed out".into()),
+        Outcome::Gate => Some("failed its gate".into()),
         other => Some(other.to_string()),
     }
 }

@@ -139,7 +139,8 @@ impl Chart {
         match self.rows.get_mut(index) {
             // The return that completes the join must come after all that it waited for.
             Some(like) if !completes || index + 1 == next => {
-                *like = Row { key: like.key, at: like.at, times: like.times + 1, ..row };
+                let (times, folded) = (like.times + 1, like.spent());
+                *like = Row { key: like.key, at: like.at, times, folded, ..row };
             }
             _ => self.rows.push(row),
         }

@@ -1,5 +1,7 @@
 //! The rows below history: what is happening now.
 
+use std::ops::Add;
+
 use indexmap::IndexMap;
 use jiff::Timestamp;
 
@@ -31,7 +33,11 @@ pub fn live_rows(
     for (likeness, row) in decisions.chain(running).chain(next) {
         if only.is_none_or(|run| run == row.run) {
             let key = Key::Live(rows.len());
-            rows.entry(likeness).and_modify(|like| like.times += 1).or_insert(Row { key, ..row });
+            let fold = |like: &mut Row| {
+                like.times += 1;
+                like.folded = like.folded.into_iter().chain(row.spent()).reduce(Add::add);
+            };
+            rows.entry(likeness).and_modify(fold).or_insert(Row { key, ..row });
         }
     }
     rows.into_values().collect()

@@ -1,8 +1,11 @@
+use std::ops::Add;
 use std::time::Duration;
 
 use jiff::Timestamp;
 
-use crate::model::{Activation, ActivationId, Call, EntityName, HopKind, RunEnd, RunId, Seq};
+use crate::model::{
+    Activation, ActivationId, Call, Cost, EntityName, HopKind, RunEnd, RunId, Seq, Spent,
+};
 use crate::protocol::Active;
 
 /// Names a row while others come and go around it. Rows are in the order of their keys.
@@ -26,6 +29,8 @@ pub struct Row {
     pub activation: Option<ActivationId>,
     /// How many like it were folded into it.
     pub times: usize,
+    /// What the agents of the rows that were folded into it used.
+    pub folded: Option<Spent>,
     /// More were folded than `times` says, because history was taken up in mid-fan-out.
     pub partial: bool,
 }
@@ -56,7 +61,32 @@ impl Row {
         kind: Kind,
     ) -> Self {
         let (from, to) = (lane.cloned(), lane.cloned());
-        Self { key, at, run, from, to, kind, activation: None, times: 1, partial: false }
+        Self {
+            key,
+            at,
+            run,
+            from,
+            to,
+            kind,
+            activation: None,
+            times: 1,
+            folded: None,
+            partial: false,
+        }
+    }
+
+    /// `None` unless an agent ran it.
+    pub fn cost(&self) -> Option<Cost> {
+        match &self.kind {
+            Kind::Step { activation, .. } => activation.cost,
+            Kind::Running(active) => active.cost,
+            _ => None,
+        }
+    }
+
+    /// With the rows that were folded into it.
+    pub fn spent(&self) -> Option<Spent> {
+        self.folded.into_iter().chain(self.cost().map(Spent::from)).reduce(Add::add)
     }
 
     /// The entity that it is most about.

@@ -123,7 +123,7 @@ fn candidates(state: &State) -> Vec<ActivationId> {
 
     let running = state.active().iter().rev().map(|step| (step.run, &step.entity, step.id, false));
     let finished = history.activations().rev().take(PAGE).filter_map(|(run, step)| {
-        let failed = matches!(step.outcome, Outcome::Failed | Outcome::Timeout);
+        let failed = matches!(step.outcome, Outcome::Failed | Outcome::Gate | Outcome::Timeout);
         let worth_a_look = failed || chosen.is_some() || step.animator != Animator::Builtin;
         worth_a_look.then_some((run, &step.entity, step.id, failed))
     });
