@@ -1,6 +1,11 @@
 //! The animators that are programs of their own.
 
+use indexmap::IndexMap;
+
 use crate::model::Animator;
+
+/// By folded name.
+pub type OwnAnimators = IndexMap<String, OwnAnimator>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Agent {

@@ -6,7 +6,7 @@ use super::field::Field;
 use super::markdown::{Kind, Page, Row};
 use super::setting::{GATE, SETTINGS, set_twice};
 use super::spelling::{listed, quoted};
-use super::{Fault, Names, OwnAnimator, Protocol};
+use super::{Fault, Names, OwnAnimator, OwnAnimators, Protocol};
 use crate::model::{Animator, Place, fold};
 
 const BUILT_IN: [(&str, Animator); 7] = [
@@ -25,17 +25,16 @@ const KIND: &str = "animator setting";
 
 pub fn named(
     names: &[impl AsRef<str>],
-    own: &[OwnAnimator],
+    own: &OwnAnimators,
     place: Place,
 ) -> Result<Vec<Animator>, Fault> {
-    let known = || {
-        let own = own.iter().map(|own| (own.name.as_str(), Animator::Own(own.name[..].into())));
-        BUILT_IN.into_iter().chain(own)
-    };
     let animator = |name: &str| {
-        let (folded, names) = (fold(name.trim()), || known().map(|(name, _)| name));
-        let found = known().find(|(known, _)| fold(known) == folded);
-        found.map(|(_, animator)| animator).ok_or_else(|| {
+        let folded = fold(name.trim());
+        let built_in = BUILT_IN.into_iter().find(|(known, _)| *known == folded).map(|(_, it)| it);
+        let defined = || own.get(&folded).map(|own| Animator::Own(own.name[..].into()));
+        built_in.or_else(defined).ok_or_else(|| {
+            let own = || own.values().map(|own| own.name.as_str());
+            let names = || BUILT_IN.into_iter().map(|(name, _)| name).chain(own());
             Fault::new(place, format!("there is no animator {}", quoted(name)))
                 .respell(name, names())
                 .or_suggest(format!("use {}, or define it in garden.md", listed(names())))
@@ -83,7 +82,7 @@ impl<'a> Facet<'a> {
     }
 
     /// `earlier` are the animators that are defined above it.
-    pub fn read(&self, earlier: &[OwnAnimator], names: &Names) -> Result<OwnAnimator, Fault> {
+    pub fn read(&self, earlier: &OwnAnimators, names: &Names) -> Result<OwnAnimator, Fault> {
         let Word { text: name, place } = &self.name;
         if named(&[name], earlier, *place).is_ok() || LOGGED.contains(&fold(name).as_str()) {
             let fault = Fault::new(*place, format!("there is already an animator `{name}`"));

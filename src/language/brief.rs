@@ -7,6 +7,11 @@ use super::passage::{fenced, joined};
 use super::{Entity, Gate, Method, Reading, Scope, Segment, Settings, Template, Test, Worktree};
 use crate::model::{Args, Call, Value};
 
+const OPENING: &str = "\nYou are carrying out one step of a larger program, and nobody is there to \
+    answer questions. Your task is under \"This segment\", and what comes before it is background. \
+    The program is not yours to change: leave `garden.md`, `entity.md`, `config.md` and the \
+    system's own folders as they are.\n";
+
 #[derive(Clone, Copy)]
 pub struct BriefParts<'a> {
     pub entity: &'a Entity,
@@ -24,15 +29,13 @@ pub struct BriefParts<'a> {
 /// Whatever holds a value is fenced, so that no value can pass for a section of the brief.
 pub fn brief(parts: &BriefParts) -> String {
     let label = parts.method.label(parts.segment);
-    let text = format!(
-        "# Brief for {}: {label}\n\nYou are carrying out one step of a larger program, and nobody \
-         is there to answer questions. Your task is under \"This segment\". What comes before it \
-         is background.\n",
-        parts.entity.name
-    );
-    let mut brief = Brief { parts: *parts, text };
-    brief.background();
     let segment = parts.method.segments.get(parts.segment);
+    let is_agent =
+        segment.is_some_and(|it| matches!(it.read(parts.settings), Ok(Reading::Agent(_))));
+    let opening = if is_agent { OPENING } else { "" };
+    let text = format!("# Brief for {}: {label}\n{opening}", parts.entity.name);
+    let mut brief = Brief { parts: *parts, is_agent, text };
+    brief.background();
     segment.into_iter().for_each(|segment| brief.task(segment));
     brief.message(label);
     brief.rules(segment);
@@ -41,6 +44,7 @@ pub fn brief(parts: &BriefParts) -> String {
 
 struct Brief<'a> {
     parts: BriefParts<'a>,
+    is_agent: bool,
     text: String,
 }
 
@@ -81,8 +85,7 @@ impl Brief<'_> {
         let lead = "This is done already. Do not do it again.";
         self.section("Earlier in this method", lead, "markdown", &source(method, earlier));
 
-        let is_agent = matches!(segment.read(settings), Ok(Reading::Agent(_)));
-        let lead = match is_agent && !segment.programs.is_empty() {
+        let lead = match self.is_agent && !segment.programs.is_empty() {
             true => {
                 "Its code has not been run. It shows what is meant: reach that end your own way."
             }
@@ -97,7 +100,7 @@ impl Brief<'_> {
         let lead = "The first line of your final message must be exactly one of these, with \
                     nothing else on it. Give your reasons on the lines below it.";
         self.section("Choices", lead, "text", &settings.choices.join("\n"));
-        self.site(is_agent);
+        self.site();
 
         let first = segment.statements().next().map_or(segment.lines.end, |s| s.place.line);
         let statements = source(method, first..segment.lines.end);
@@ -107,7 +110,7 @@ impl Brief<'_> {
         self.section("What failed last time", lead, "text", setback.unwrap_or_default());
     }
 
-    fn site(&mut self, is_agent: bool) {
+    fn site(&mut self) {
         let BriefParts { entity, scope, settings, .. } = self.parts;
         let home = entity.name.folder(scope.root);
         let workdir = settings.workdir.as_ref().map_or(home.clone(), |it| scope.root.join(it));
@@ -122,7 +125,7 @@ impl Brief<'_> {
         let writes = match settings.writes.as_deref() {
             Some([]) => "nothing".to_owned(),
             Some(globs) => format!("only {}", globs.join(", ")),
-            None if is_agent => "only inside the working folder".to_owned(),
+            None if self.is_agent => "only inside the working folder".to_owned(),
             None => "anywhere".to_owned(),
         };
         let home = home.display();

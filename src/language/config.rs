@@ -20,8 +20,8 @@ use super::setting::{self, GATE, Reach, SETTINGS};
 use super::signature::Signature;
 use super::source::File;
 use super::spelling::quoted;
-use super::{Fault, Limits, Names, Settings, SourceFile, Template, json};
-use crate::model::{Args, Diagnostic, EntityName, GardenPath, Place};
+use super::{Fault, Limits, Names, OwnAnimators, Settings, SourceFile, Template, json};
+use crate::model::{Args, Diagnostic, EntityName, GardenPath, Place, fold};
 
 /// What holds at one level of a garden, and is handed down from there.
 #[derive(Clone, Default)]
@@ -127,15 +127,10 @@ impl Config {
             };
             return faults.extend(facets.iter().map(misplaced));
         }
-        let (mut own, names) = (Vec::new(), self.names());
+        let (mut own, names) = (OwnAnimators::new(), self.names());
         for facet in facets {
-            match facet.read(&own, &names) {
-                Ok(animator) => own.push(animator),
-                Err(fault) => {
-                    faults.push(fault);
-                    own.push(facet.placeholder());
-                }
-            }
+            let animator = facet.read(&own, &names).map_err(|fault| faults.push(fault));
+            own.insert(fold(&facet.name.text), animator.unwrap_or_else(|()| facet.placeholder()));
         }
         self.settings.own_animators = own.into();
     }

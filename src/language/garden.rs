@@ -15,7 +15,7 @@ use super::near_miss::{Clue, NearMiss};
 use super::outline::Outline;
 use super::source::{File, tidy};
 use super::{
-    Entity, EntitySource, Fault, GardenSource, Limits, Method, OwnAnimator, Template, animators,
+    Entity, EntitySource, Fault, GardenSource, Limits, Method, OwnAnimators, Template, animators,
 };
 use crate::model::{Animator, Diagnostic, EntityName, GardenPath, MethodText, Place, fold};
 
@@ -115,7 +115,7 @@ fn agent_segments(entity: &Entity) -> impl Iterator<Item = AgentSegment> {
 
 fn swap(
     directory: &Directory,
-    own: &[OwnAnimator],
+    own: &OwnAnimators,
     entity: &str,
     list: &str,
 ) -> Result<(EntityName, Vec<Animator>), Fault> {

@@ -52,7 +52,7 @@ mod template;
 #[cfg(test)]
 mod tests;
 
-pub use agent::{Agent, OwnAnimator, Protocol};
+pub use agent::{Agent, OwnAnimator, OwnAnimators, Protocol};
 pub use brief::{BriefParts, brief};
 pub use entity::{Entity, Target};
 pub use fault::Fault;

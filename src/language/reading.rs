@@ -6,7 +6,7 @@ use super::code::{Code, Dialect};
 use super::passage::Passage;
 use super::setting::Key;
 use super::{Agent, Fault, Moustache, Origin, Segment, Settings, Suffix, Template};
-use crate::model::{Animator, Bindings, Place};
+use crate::model::{Animator, Bindings, Place, fold};
 
 /// What an animator finds in a segment.
 #[derive(Clone, Debug, PartialEq)]
@@ -81,7 +81,7 @@ impl Segment {
             Animator::Gemini => Agent::Gemini,
             Animator::Opencode => Agent::Opencode,
             Animator::Own(name) => {
-                let own = settings.own_animators.iter().find(|own| own.name == **name)?;
+                let own = settings.own_animators.get(&fold(name))?;
                 let (name, command) = (own.name.clone(), own.command.clone());
                 if let Some(language) = &own.reads {
                     let (place, text) = self.insets_in(language)?;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::OwnAnimator;
+use super::OwnAnimators;
 use crate::model::{Animator, Budget, Price, fold};
 
 const CLOSING_PUNCTUATION: [char; 10] = ['.', '!', '?', ',', ';', ':', '…', '。', '！', '？'];
@@ -38,7 +38,7 @@ pub struct Settings {
     pub budget: Option<CallBudget>,
     pub price: Option<Price>,
     /// Those that `garden.md` defines, which `animators` can name.
-    pub own_animators: Arc<[OwnAnimator]>,
+    pub own_animators: Arc<OwnAnimators>,
 }
 
 /// The settings that are for the garden as a whole.

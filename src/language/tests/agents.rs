@@ -57,6 +57,9 @@ fn the_first_animator_that_finds_something_reads_the_segment() {
         assert_eq!(fixture.reading(0).animator().to_string(), expected, "{text} {animators}");
         let is_agent = !["python", "sql", "none"].contains(&expected);
         assert_eq!(fixture.entity.has_agents, is_agent);
+        if expected != "none" {
+            assert_eq!(fixture.entity.animators, [fixture.reading(0).animator()]);
+        }
         assert_eq!(garden.agent_segments.len(), usize::from(is_agent));
     }
     let both = with_own(&step(&format!("{python}\n{sql}"), "animator: python, sql"));
