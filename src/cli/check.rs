@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::print::{self, BAD, GOOD, count, styled};
+use super::print::{self, BAD, GOOD, NOTABLE, count, styled};
 use super::{Context, Exit};
 use crate::client::{self, Checked};
 use crate::language::AgentSegment;
@@ -24,18 +24,22 @@ pub fn check(context: &Context) -> Result<Exit> {
         ))?;
     } else {
         let entities = count(entities.len(), "entity", "entities");
-        let summary = match errors {
-            0 => format!("{} {entities}, nothing to mend", styled(GOOD, "✓")),
-            _ => format!(
-                "{} {}; {entities} checked",
-                styled(BAD, "✗"),
-                count(errors, "error", "errors")
-            ),
-        };
+        let summary = summary(&entities, errors, diagnostics.len() - errors);
         let diagnostics = diagnostics.iter().map(print::diagnostic);
         print::lines(agents(&agent_segments).chain(diagnostics).chain([summary]))?;
     }
     Ok(if errors == 0 { Exit::Done } else { Exit::Failed })
+}
+
+fn summary(entities: &str, errors: usize, warnings: usize) -> String {
+    let (wrong, doubtful) =
+        (count(errors, "error", "errors"), count(warnings, "warning", "warnings"));
+    match (errors, warnings) {
+        (0, 0) => format!("{} {entities}, nothing to mend", styled(GOOD, "✓")),
+        (0, _) => format!("{} {doubtful}; {entities} checked", styled(NOTABLE, "!")),
+        (_, 0) => format!("{} {wrong}; {entities} checked", styled(BAD, "✗")),
+        _ => format!("{} {wrong}, {doubtful}; {entities} checked", styled(BAD, "✗")),
+    }
 }
 
 fn agents(segments: &[AgentSegment]) -> impl Iterator<Item = String> {

@@ -10,7 +10,7 @@ use super::scope::RUN;
 use super::signature::Signature;
 use super::statement::repeats;
 use super::{Fault, Moustache, Names, Origin, Part, Statement, Suffix};
-use crate::model::{Bindings, Place};
+use crate::model::{Bindings, Place, Severity};
 
 const RESERVED: [&str; 3] = [Bindings::REPLY, Bindings::STATUS, Bindings::OUTPUT];
 const SUFFIXES: [&str; 5] = ["text", "note", "status", "statuses", "json"];
@@ -135,6 +135,8 @@ impl<'a> Binder<'a> {
         }
         if let Some((item, list)) = &statement.each {
             self.require_binding(list);
+            let path = self.path_for_text(list);
+            self.faults.extend(path.map(|fault| Fault { severity: Severity::Warning, ..fault }));
             self.faults.extend(is_reserved(&item.text).then(|| taken(&item.text, item.place)));
         }
         statement.after.iter().for_each(|delay| self.require_binding(delay));
@@ -150,18 +152,26 @@ impl<'a> Binder<'a> {
         let Some(literal) = right.template.literal() else { return };
         if let (Relation::Order(_), Err(why)) = (relation, Number::parse(literal)) {
             self.faults.push(Fault::new(right.place, why).suggest("compare text with `is`"));
-        } else if let [Part::Moustache(Moustache { name, suffix: Suffix::None, origin, .. })] =
-            left.template.0.as_slice()
-            && *origin == Origin::Method
+        } else if matches!(relation, Relation::Is | Relation::Order(_)) && !literal.contains('/') {
+            self.faults.extend(self.path_for_text(left));
+        }
+    }
+
+    /// The fault, if an operand that should be a result's text is only its path.
+    fn path_for_text(&self, operand: &Operand) -> Option<Fault> {
+        let [Part::Moustache(Moustache { name, suffix: Suffix::None, origin, .. })] =
+            operand.template.0.as_slice()
+        else {
+            return None;
+        };
+        let is_result = *origin == Origin::Method
             && name != Bindings::STATUS
             && self.results.contains(name)
-            && !self.is_parameter(name)
-            && matches!(relation, Relation::Is | Relation::Order(_))
-            && !literal.contains('/')
-        {
-            let fault = Fault::new(left.place, format!("{{{{{name}}}}} is the path of a file"));
-            self.faults.push(fault.suggest(format!("did you mean `{{{{{name}.text}}}}`?")));
-        }
+            && !self.is_parameter(name);
+        is_result.then(|| {
+            Fault::new(operand.place, format!("{{{{{name}}}}} is the path of a file"))
+                .suggest(format!("did you mean `{{{{{name}.text}}}}`?"))
+        })
     }
 }
 

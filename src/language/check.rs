@@ -5,10 +5,12 @@ use std::collections::HashMap;
 use super::condition::{Comparison, Condition, Relation};
 use super::forecast::Forecast;
 use super::near_miss::AS_PROSE;
-use super::spelling::{listed, quoted};
+use super::operand::Operand;
+use super::slip::Slip;
+use super::spelling::{CANDIDATES, listed, quoted};
 use super::{
     Entity, Fault, Garden, Limits, Method, Origin, Part, Reading, Segment, Statement, Suffix,
-    Target,
+    Target, idle,
 };
 use crate::model::{Bindings, Digest};
 
@@ -30,6 +32,8 @@ pub fn within(
         faults.extend(forecast.faults.iter().cloned().chain(forecast.unpriced(limits)));
         does_nothing &=
             reading == Some(Ok(Reading::Nobody)) && segment.statements().next().is_none();
+        let read = reading.as_ref().and_then(|reading| reading.as_ref().ok());
+        faults.extend(idle::insets(segment, read, entity));
         faults.extend(reading.and_then(Result::err).into_iter().flatten());
         for goto in &segment.gotos {
             faults.extend(call(goto, entity));
@@ -41,12 +45,9 @@ pub fn within(
     }
     let has_text = method.segments.iter().any(|segment| !segment.passages.is_empty());
     if does_nothing && has_text {
-        let message = format!("no animator reads `{}`, so it would do nothing", method.name);
-        let fault = Fault::new(method.place, message);
-        faults.push(fault.suggest(
-            "add a `python` or `sh` inset, or set `animator` to an agent or `human` for prose",
-        ));
+        faults.push(idle::unread(method));
     }
+    faults.extend(idle::on_failure(method).chain(idle::cron(method)));
     faults
 }
 
@@ -68,13 +69,14 @@ fn call(statement: &Statement, callee: &Entity) -> Vec<Fault> {
 
 /// The faults in a method's calls to other entities.
 pub fn across(garden: &Garden, entity: &Entity, method: &Method, endings: &Endings) -> Vec<Fault> {
-    let mut faults = Vec::new();
+    let slips = method.slips.iter().filter(|slip| is_likely(slip, garden, entity));
+    let mut faults: Vec<Fault> = slips.map(|slip| slip.fault.clone()).collect();
     let mut choices: HashMap<&str, &[String]> = HashMap::new();
     for segment in &method.segments {
         faults.extend(unlisted_choices(segment, entity, |name| choices.get(name).copied()));
         for have in &segment.haves {
             let mut replies: &[String] = &[];
-            match callee(garden, entity, have) {
+            match callee(garden, entity, have.entity.as_ref()) {
                 Some(Ok(callee)) if callee.problems.is_empty() => {
                     faults.extend(call(have, callee));
                     replies = endings.choices(garden, callee, have).unwrap_or_default();
@@ -90,13 +92,22 @@ pub fn across(garden: &Garden, entity: &Entity, method: &Method, endings: &Endin
     faults
 }
 
+fn is_likely(slip: &Slip, garden: &Garden, caller: &Entity) -> bool {
+    let Some((entity, method)) = &slip.call else { return true };
+    let has_it = |entity: &Entity| entity.target(method).is_some();
+    match callee(garden, caller, entity.as_ref()) {
+        Some(callee) => callee.is_ok_and(has_it),
+        None => garden.entities.values().take(CANDIDATES).any(|entity| has_it(entity)),
+    }
+}
+
 /// `None` if the entity is known only when the statement is performed.
 fn callee<'a>(
     garden: &'a Garden,
     caller: &'a Entity,
-    statement: &Statement,
+    named: Option<&Operand>,
 ) -> Option<Result<&'a Entity, Fault>> {
-    let Some(operand) = &statement.entity else { return Some(Ok(caller)) };
+    let Some(operand) = named else { return Some(Ok(caller)) };
     let name = operand.template.constant(&caller.casts)?;
     Some(garden.find(Some(&caller.name), &name, operand.place).map(|callee| &**callee))
 }
@@ -126,7 +137,8 @@ impl<'a> Endings<'a> {
             match self.0.get(&method.text.digest)? {
                 Ending::Choices(choices) => return Some(choices),
                 Ending::Call(next) => {
-                    (entity, statement) = (callee(garden, entity, next)?.ok()?, next)
+                    (entity, statement) =
+                        (callee(garden, entity, next.entity.as_ref())?.ok()?, next)
                 }
             }
         }

@@ -20,7 +20,7 @@ use super::setting::{self, GATE, Reach, SETTINGS};
 use super::signature::Signature;
 use super::source::File;
 use super::spelling::quoted;
-use super::{Fault, Limits, Names, OwnAnimators, Settings, SourceFile, Template, json};
+use super::{Fault, Limits, Names, OwnAnimators, Settings, SourceFile, Template, json, misspelt};
 use crate::model::{Args, Diagnostic, EntityName, GardenPath, Place, fold};
 
 /// What holds at one level of a garden, and is handed down from there.
@@ -85,7 +85,7 @@ impl Config {
                         Ok(more) => casts.extend(more),
                         Err(fault) => faults.push(fault),
                     },
-                    _ => {}
+                    (inset, place) => faults.extend(misspelt::rules(&inset.language, place)),
                 },
                 _ => {}
             }

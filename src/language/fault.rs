@@ -1,10 +1,11 @@
 use std::fmt;
 
-use crate::model::Place;
+use crate::model::{Place, Severity};
 
-/// An error whose file the caller knows.
+/// An error or a warning whose file the caller knows.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fault {
+    pub severity: Severity,
     pub place: Place,
     pub message: String,
     pub suggestion: Option<String>,
@@ -12,7 +13,12 @@ pub struct Fault {
 
 impl Fault {
     pub fn new(place: Place, message: impl Into<String>) -> Self {
-        Self { place, message: message.into(), suggestion: None }
+        Self { severity: Severity::Error, place, message: message.into(), suggestion: None }
+    }
+
+    /// For what the language allows, but was probably not meant. It breaks no entity.
+    pub(super) fn warning(place: Place, message: impl Into<String>) -> Self {
+        Self { severity: Severity::Warning, ..Self::new(place, message) }
     }
 
     pub fn suggest(self, suggestion: impl Into<String>) -> Self {

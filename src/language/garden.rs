@@ -17,12 +17,14 @@ use super::source::{File, tidy};
 use super::{
     Entity, EntitySource, Fault, GardenSource, Limits, Method, OwnAnimators, Template, animators,
 };
-use crate::model::{Animator, Diagnostic, EntityName, GardenPath, MethodText, Place, fold};
+use crate::model::{
+    Animator, Diagnostic, EntityName, GardenPath, MethodText, Place, Severity, fold,
+};
 
 #[derive(Debug, Default)]
 pub struct Garden {
     pub entities: BTreeMap<EntityName, Arc<Entity>>,
-    /// Every error, in reading order. One that is only about a callee is no entity's problem.
+    /// Every error and warning, in reading order. An error that is only about a callee is no entity's problem.
     pub diagnostics: Vec<Diagnostic>,
     pub limits: Limits,
     /// The segments that would start an agent, by entity and then in written order.
@@ -68,6 +70,7 @@ impl Garden {
             entity.problems.extend(configs[entity.name.as_str()].problems());
             tidy(&mut entity.problems);
             garden.diagnostics.extend_from_slice(&entity.problems);
+            entity.problems.retain(|problem| problem.severity == Severity::Error);
             garden.agent_segments.extend(agent_segments(&entity));
             garden.entities.insert(entity.name.clone(), Arc::new(entity));
         }

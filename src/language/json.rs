@@ -40,12 +40,21 @@ pub fn field(text: &str, path: &[String]) -> Result<String, String> {
 }
 
 /// At most `most` items of a JSON array, or else of the lines that are not empty.
-pub fn items(text: &str, most: usize) -> Vec<String> {
-    match serde_json::from_str::<Vec<&RawValue>>(unfenced(text)) {
-        Ok(items) => items.into_iter().take(most).map(text_of).collect(),
+pub fn items(text: &str, most: usize) -> Result<Vec<String>, String> {
+    let json = unfenced(text).trim();
+    match serde_json::from_str::<Vec<&RawValue>>(json) {
+        Ok(items) => Ok(items.into_iter().take(most).map(text_of).collect()),
+        Err(error) if opens_array(json) && (error.is_eof() || !json.contains(']')) => {
+            Err(format!("the list {} is a JSON array that was cut short", quoted(json)))
+        }
         Err(_) => {
             let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
-            lines.take(most).map(str::to_owned).collect()
+            Ok(lines.take(most).map(str::to_owned).collect())
         }
     }
+}
+
+fn opens_array(text: &str) -> bool {
+    let opens_item = |character: char| matches!(character, '"' | '{' | '0'..='9');
+    text.strip_prefix('[').is_some_and(|inside| inside.trim_start().starts_with(opens_item))
 }

@@ -251,12 +251,15 @@ fn hashes(text: &str) -> usize {
 }
 
 /// A line of the same length that CommonMark reads as this dialect does: headings have any
-/// depth, and a tag such as `<task>` does not hide the insets and headings below it.
+/// depth and any kind of space after their marks, and a tag such as `<task>` does not hide the
+/// insets and headings below it.
 fn in_common_mark(line: &str) -> Cow<'_, str> {
     let (margin, text) = line.split_at(line.len() - line.trim_start().len());
     let depth = hashes(text);
-    if depth > DEEPEST_HEADING && text[depth..].starts_with([' ', '\t']) {
-        [margin, "#", &" ".repeat(depth - 1), &text[depth..]].concat().into()
+    let title = text[depth..].trim_start();
+    if depth > 0 && title.len() < text.len() - depth {
+        let marks = &text[..depth.min(DEEPEST_HEADING)];
+        [margin, marks, &" ".repeat(text.len() - title.len() - marks.len()), title].concat().into()
     } else if text.starts_with('<') && !text.starts_with("<!--") {
         line.replacen('<', "x", 1).into()
     } else {

@@ -3,7 +3,7 @@
 use super::Fault;
 use super::cursor::Cursor;
 use super::source::plain;
-use super::statement::{call, leftover, repeats, sees_opener};
+use super::statement::{call, leftover, repeats, sees_argument, sees_clause, sees_opener};
 use crate::model::{Call, limit};
 
 /// Reads a chirp or a dropped file. Moustaches in it are text.
@@ -24,12 +24,13 @@ fn whole(mut cursor: Cursor) -> Result<Call, Fault> {
         return Err(cursor.expected("`do`").suggest("a message is `do METHOD with name = value`"));
     }
     let call = literal_call(&mut cursor)?;
+    let is_whole = cursor.at_end();
     cursor.take_while(char::is_whitespace);
     let end = "the end of the message";
     if cursor.rest.is_empty() {
         Ok(call)
-    } else if sees_opener(cursor) {
-        Err(cursor.expected(end).suggest("a message holds one Do"))
+    } else if sees_opener(cursor) || is_whole && !sees_argument(cursor) && !sees_clause(cursor) {
+        Err(cursor.expected(end).suggest("a message is one Do and nothing else"))
     } else if cursor.sees(&["for each", "after", "as"]) {
         Err(cursor.expected(end).suggest("only a statement in a method can have that clause"))
     } else {

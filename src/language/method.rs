@@ -10,7 +10,8 @@ use super::markdown::{Kind, Page};
 use super::near_miss::NearMiss;
 use super::outline::printed_body;
 use super::signature::{Signature, Title};
-use super::{Fault, Names, Segment};
+use super::slip::{self, Slip};
+use super::{Fault, Names, Segment, unfilled};
 use crate::model::{MethodText, Place};
 
 #[derive(Debug)]
@@ -28,6 +29,7 @@ pub struct Method {
     pub(super) signature: Signature,
     /// The place of its title.
     pub(super) place: Place,
+    pub(super) slips: Vec<Slip>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -69,9 +71,11 @@ impl Method {
             let lines = line_of(cut.text.start)..end;
             Segment::bind(cut, lines, &page, &text.file, &mut binder)
         });
-        let segments = segments.collect();
+        let segments: Vec<Segment> = segments.collect();
 
         let Binder { casts, uses_output, faults: unbound, .. } = binder;
+        let (slips, errors) = slip::find(&page, &segments, names);
+        let unfilled = unfilled::find(&page, &segments, names);
         let method = Self {
             name: title.signature.name.clone(),
             trigger: title.trigger,
@@ -81,8 +85,9 @@ impl Method {
             uses_output,
             signature: title.signature,
             place: title.place,
+            slips,
         };
-        let faults = [title.faults, page.faults, faults, unbound].concat();
+        let faults = [title.faults, page.faults, faults, unbound, errors, unfilled].concat();
         Some(Parsed { method, faults, near_misses })
     }
 }

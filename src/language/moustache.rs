@@ -48,6 +48,10 @@ pub struct Names {
 }
 
 impl Names {
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.origin(name) != Origin::Unbound
+    }
+
     fn origin(&self, name: &str) -> Origin {
         if self.method.contains(name) {
             Origin::Method

@@ -8,7 +8,7 @@ use super::markdown::{Kind, Page, Row};
 use super::near_miss::AS_PROSE;
 use super::setting::{GATE, SETTINGS};
 use super::signature::Title;
-use super::{Fault, Names, Statement, Template, statement};
+use super::{Fault, Names, Statement, Template, misspelt, statement};
 
 #[derive(Default)]
 pub struct Outline {
@@ -36,6 +36,7 @@ impl Outline {
             index = rows.end;
             described[rows].fill(false);
         }
+        outline.faults.extend(page.rows.iter().filter_map(misspelt::trigger));
         // A method is read again by itself, and finds its own faults.
         let first = lines.first().map_or(1, |line| line.number);
         outline.faults.extend(page.faults.into_iter().filter(|f| described[f.place.line - first]));
@@ -88,7 +89,7 @@ impl Outline {
                     Fault::new(place, "these settings are in no method, so they apply to nothing")
                         .suggest("settings for the whole entity go in its config.md"),
                 ),
-                _ => {}
+                other => self.faults.extend(misspelt::rules(other, place)),
             }
         }
         if row.kind != Kind::Comment {

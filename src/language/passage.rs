@@ -7,7 +7,7 @@ use super::cursor::Cursor;
 use super::layout::is_formal;
 use super::markdown::{Kind, Page};
 use super::setting::{GATE, SETTINGS};
-use super::statement::sees_opener;
+use super::statement::{sees_clause, sees_opener};
 use super::{Names, Template};
 use crate::model::{Place, Value};
 
@@ -44,7 +44,8 @@ impl Passage {
                 }
             };
             let mut unescaped = row.shown_from(0);
-            let is_escaped = unescaped.sign("\\") && sees_opener(unescaped);
+            let is_escaped =
+                unescaped.sign("\\") && (sees_opener(unescaped) || sees_clause(unescaped));
             template.push_prose(if is_escaped { unescaped } else { row.shown_from(0) }, names);
             template.push_text("\n");
         }

@@ -55,7 +55,7 @@ impl Statement {
         };
         let mut calls = Vec::new();
         if let Some((name, list)) = &self.each {
-            let items = json::items(&filler.text(list)?, limit::FOR_EACH_ITEMS + 1);
+            let items = json::items(&filler.text(list)?, limit::FOR_EACH_ITEMS + 1)?;
             if items.len() > limit::FOR_EACH_ITEMS {
                 return Err(format!(
                     "the list is over the limit of {} items",

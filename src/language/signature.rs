@@ -12,7 +12,7 @@ use super::spelling::{LISTED, listed, quoted};
 use super::{Fault, Names, Trigger};
 use crate::model::{Args, Place, Value};
 
-const TRIGGERS: [&str; 6] = ["cron", "every", "added", "changed", "posted", "needed"];
+pub const TRIGGERS: [&str; 6] = ["cron", "every", "added", "changed", "posted", "needed"];
 
 #[derive(Clone, Debug)]
 pub struct Signature {

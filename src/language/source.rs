@@ -1,5 +1,7 @@
 //! The files of a garden, as they were read.
 
+use std::collections::BTreeSet;
+
 use super::Fault;
 use crate::model::{Diagnostic, EntityName, GardenPath, Place, Severity};
 
@@ -61,7 +63,7 @@ impl File {
         let onward = start.map_or("", |&start| &self.text[start..]);
         let excerpt = onward[..onward.floor_char_boundary(EXCERPT_BYTES)].lines().next();
         Diagnostic {
-            severity: Severity::Error,
+            severity: fault.severity,
             file: self.path.clone(),
             place: fault.place,
             message: fault.message,
@@ -71,8 +73,12 @@ impl File {
     }
 }
 
-/// Puts diagnostics in reading order, without repeats.
+/// Puts diagnostics in reading order, without repeats, or warnings on a line that has an error.
 pub fn tidy(diagnostics: &mut Vec<Diagnostic>) {
+    let line = |it: &Diagnostic| (it.file.clone(), it.place.line);
+    let errors = diagnostics.iter().filter(|it| it.severity == Severity::Error);
+    let wrong: BTreeSet<_> = errors.map(line).collect();
+    diagnostics.retain(|it| it.severity == Severity::Error || !wrong.contains(&line(it)));
     diagnostics.sort_by(|a, b| (&a.file, a.place, &a.message).cmp(&(&b.file, b.place, &b.message)));
     diagnostics.dedup_by(|a, b| (&a.file, a.place, &a.message) == (&b.file, b.place, &b.message));
 }

@@ -37,6 +37,14 @@ pub fn sees_opener(cursor: Cursor) -> bool {
     cursor.sees(&OPENERS)
 }
 
+pub fn sees_clause(cursor: Cursor) -> bool {
+    cursor.sees(&["with"]) || cursor.sees(&CLAUSES)
+}
+
+pub fn sees_argument(mut cursor: Cursor) -> bool {
+    cursor.name("").is_ok() && cursor.sign("=")
+}
+
 /// Whether the line is a statement, or has the look of one with a slip in it.
 pub fn resembles(cursor: Cursor) -> bool {
     let line = cursor.rest_of_line();
@@ -111,7 +119,7 @@ pub fn call(
     }
     let method = cursor.name("the name of a method")?;
     let mut args = Vec::new();
-    let mut more = cursor.keyword("with");
+    let mut more = cursor.keyword("with") || clause(cursor, "with");
     while more && !cursor.ellipsis() {
         let form = "write each argument as `name = value`";
         let name = cursor.name("the name of an argument").map_err(|fault| fault.suggest(form))?;
@@ -168,8 +176,7 @@ fn delay(cursor: &mut Cursor, names: &Names) -> Result<Operand, Fault> {
 
 /// The fault for text that follows a whole call.
 pub fn leftover(cursor: Cursor, expected: &str, has_args: bool) -> Fault {
-    let mut ahead = cursor;
-    let is_argument = ahead.name("").is_ok() && ahead.sign("=");
+    let is_argument = sees_argument(cursor);
     cursor.expected(expected).suggest(match cursor.rest_of_line().trim() {
         _ if is_argument && has_args => "put a comma between arguments",
         _ if is_argument => "put `with` before the arguments",

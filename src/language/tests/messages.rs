@@ -26,6 +26,7 @@ fn a_bad_message_is_refused_with_its_column() {
         ("do go with a = 1, a = 2", "column 19:", "twice"),
         ("do go after 1s", "column 7:", "only a statement"),
         ("do go\ndo go", "line 2, column 1:", "one Do"),
+        ("Do go with a = 1\n\n```json\n{}\n```", "line 3, column 1:", "one Do and nothing else"),
         (&"x".repeat(limit::MESSAGE_BYTES + 1), "the message", "16 MiB"),
     ] {
         let error = parse_message(text).unwrap_err();

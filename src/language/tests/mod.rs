@@ -10,6 +10,7 @@ mod methods;
 mod properties;
 mod settings;
 mod statements;
+mod warnings;
 
 use std::collections::BTreeMap;
 use std::path::Path;

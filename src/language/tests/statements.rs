@@ -109,6 +109,10 @@ fn for_each_makes_a_call_for_every_item() {
     };
     assert_eq!(each(r#"["", 2, {"k": 1}]"#).unwrap(), ["a=", "a=2", r#"a={"k": 1}"#]);
     assert_eq!(each("[x] one\r\n\n two\n").unwrap(), ["a=[x] one", "a=two"]);
+    assert_eq!(each("[1] one\n[2] two").unwrap(), ["a=[1] one", "a=[2] two"]);
+    for cut in ["[\"a\", \"b\n", "[\n {\"k\": [1]},", "[1, 2, ..."] {
+        assert!(each(cut).unwrap_err().contains("cut short"), "{cut}");
+    }
     assert_eq!(each("[]").unwrap(), [""; 0]);
     assert!(each(&"a\n".repeat(limit::FOR_EACH_ITEMS + 1)).unwrap_err().contains("100000"));
 }
