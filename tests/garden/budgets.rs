@@ -245,7 +245,7 @@ fn a_providers_limit_parks_the_run_uses_no_retry_and_lifts_by_itself() {
     garden.install("claude", &format!("#!/bin/sh\ncat > /dev/null\n{}", r#"
         [ -e limited ] && exec echo '{"type":"result","subtype":"success","is_error":false,"result":"done"}'
         touch limited
-        echo '{"type":"result","subtype":"success","is_error":true,"api_error_status":429,"result":"Claude AI usage limit reached|'$(($(date +%s) + 2))'"}'
+        echo '{"type":"result","subtype":"success","is_error":true,"api_error_status":429,"result":"Usage limit reached. Try again in 2s."}'
         exit 1"#));
     garden.run(&["run", "a", "do work with need = 0"]).exits(3).says("usage limit");
     let _serving = garden.serve();
