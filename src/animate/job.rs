@@ -112,6 +112,23 @@ impl Finish {
         Self { status, error: Some(error.to_string()), ..Self::default() }
     }
 
+    pub(super) fn hopeless(error: impl ToString) -> Self {
+        Self { ending: Ending::Hopeless, ..Self::failed(1, error) }
+    }
+
+    /// Fails the step, and keeps what it printed and cost. An earlier failure keeps its status.
+    pub(super) fn overrule(&mut self, failure: Self) {
+        let is_final = failure.ending == Ending::Hopeless && self.ending != Ending::Stopped;
+        if self.status == 0 {
+            (self.status, self.ending) = (failure.status, failure.ending);
+        } else if is_final {
+            self.ending = Ending::Hopeless;
+        }
+        let errors = self.error.take().into_iter().chain(failure.error);
+        self.error = errors.reduce(|first, second| format!("{first}\n{second}"));
+        (self.writes, self.sends, self.lock) = Default::default();
+    }
+
     pub(super) fn not_started(error: io::Error) -> Self {
         let is_missing = error.kind() == io::ErrorKind::NotFound;
         Self::failed(if is_missing { NOT_FOUND } else { CANNOT_RUN }, error)

@@ -10,8 +10,9 @@ use tokio::net::unix::pipe;
 use tokio::process::Command;
 use tokio::sync::OnceCell;
 
+use super::Stage;
 use super::pool::Kind;
-use super::python::Python;
+use super::python::{self, Python};
 use crate::model::{HOOK_SECRET, folder};
 use crate::process::{self, Keeper, Role};
 
@@ -19,7 +20,7 @@ const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 
 pub struct Launcher {
     pub root: PathBuf,
-    garden_binary: PathBuf,
+    pub garden_binary: PathBuf,
     path: OnceCell<SearchPath>,
     python: OnceCell<Python>,
 }
@@ -50,35 +51,87 @@ impl Launcher {
         Ok(garden)
     }
 
-    pub async fn start(&self, kind: &Kind) -> io::Result<(Keeper, [pipe::Receiver; 2])> {
-        let mut garden = self.garden().await?;
-        let keeper = match kind {
-            Kind::Shell => Keeper::start(garden, &self.root, Role::Shell),
+    /// A worker for one step on a confined stage, or else for any number.
+    pub async fn start(
+        &self,
+        kind: &Kind,
+        stage: Option<&Stage>,
+    ) -> io::Result<(Keeper, [pipe::Receiver; 2])> {
+        let (mut garden, mut words) = match stage {
+            Some(stage) => stage.keeper(self).await?,
+            None => (self.garden().await?, Vec::new()),
+        };
+        let role = match kind {
+            Kind::Shell => Role::Shell,
             Kind::Python(entity) => {
                 let python = self.python.get_or_try_init(|| Python::find(&self.root)).await?;
                 garden.env("GARDEN_ENTITY", entity.as_str()).env("PWD", entity.folder(&self.root));
-                Keeper::start(garden, &self.root, Role::Program(&python.command()))
+                words.extend(python.command().map(OsString::from));
+                Role::Program
             }
         };
-        keeper.map_err(cannot(&format!("start {}", self.garden_binary.display())))
+        Keeper::start(garden, &self.root, role, &words)
+            .map_err(cannot(&format!("start {}", self.garden_binary.display())))
+    }
+
+    fn bin(&self) -> PathBuf {
+        self.root.join(folder::PRIVATE).join("bin")
     }
 
     fn search_path(&self) -> io::Result<SearchPath> {
-        let bin = self.root.join(folder::PRIVATE).join("bin");
-        fs::create_dir_all(&bin)?;
-        // If an old link stays, making the new one fails and says why.
-        _ = fs::remove_file(bin.join("garden"));
-        symlink(&self.garden_binary, bin.join("garden"))?;
+        let bin = self.bin();
+        self.link_in(&bin)?;
         let folder = File::open(&bin)?;
-        // PATH has no way to quote a colon.
-        let has_colon = bin.as_os_str().as_encoded_bytes().contains(&b':');
-        let mut value = if has_colon { process::alias(&folder) } else { bin }.into_os_string();
-        value.push(":");
-        value.push(
-            std::env::var_os("PATH").filter(|path| !path.is_empty()).unwrap_or(DEFAULT_PATH.into()),
-        );
+        let value = before_path(if has_colon(&bin) { process::alias(&folder) } else { bin });
         Ok(SearchPath { value, _folder: folder })
     }
+
+    /// Leaves the folder with nothing in it but a link to `garden`.
+    fn link_in(&self, bin: &Path) -> io::Result<()> {
+        fs::create_dir_all(bin)?;
+        let link = bin.join("garden");
+        let is_right = fs::read_link(&link).is_ok_and(|target| target == self.garden_binary);
+        clear(bin, |path| is_right && path == link)?;
+        if is_right { Ok(()) } else { symlink(&self.garden_binary, link) }
+    }
+
+    /// A confined process cannot follow an alias, so it may need a link in its own folder.
+    pub fn keep_on_path(&self, garden: &mut Command, tmp: &Path) -> io::Result<()> {
+        if has_colon(&self.bin()) {
+            self.link_in(&tmp.join(".bin"))?;
+            garden.env("PATH", before_path(tmp.join(".bin")));
+        }
+        Ok(())
+    }
+
+    /// Undoes what an agent did to the programs in `.garden/`, which later steps run unconfined.
+    pub fn mend(&self) -> io::Result<()> {
+        self.link_in(&self.bin())?;
+        python::reinstall(&self.root)
+    }
+}
+
+/// PATH has no way to quote one.
+fn has_colon(folder: &Path) -> bool {
+    folder.as_os_str().as_encoded_bytes().contains(&b':')
+}
+
+fn before_path(folder: PathBuf) -> OsString {
+    let mut value = folder.into_os_string();
+    value.push(":");
+    value.push(
+        std::env::var_os("PATH").filter(|path| !path.is_empty()).unwrap_or(DEFAULT_PATH.into()),
+    );
+    value
+}
+
+/// Removes all that is in a folder, but for what `stays`.
+pub fn clear(folder: &Path, stays: impl Fn(&Path) -> bool) -> io::Result<()> {
+    for path in fs::read_dir(folder)?.flatten().map(|file| file.path()).filter(|path| !stays(path))
+    {
+        fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path))?;
+    }
+    Ok(())
 }
 
 /// Says what was being done when an error came.

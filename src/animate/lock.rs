@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use tokio::sync::{OwnedRwLockReadGuard, OwnedRwLockWriteGuard, RwLock};
 
+use super::site::Turn;
 use crate::model::EntityName;
 
 #[derive(Debug)]
@@ -14,6 +15,8 @@ pub enum EntityLock {
     Exclusive(OwnedRwLockWriteGuard<()>),
     /// The step only wrote, so it can commit beside others of its kind.
     Shared(OwnedRwLockReadGuard<()>),
+    /// With either of those, its turn in its folders: the next step must not be blamed for its writes.
+    Turn(Turn, Option<Box<Self>>),
 }
 
 #[derive(Default)]

@@ -16,6 +16,7 @@ mod stage;
 mod step;
 mod stop;
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -23,14 +24,16 @@ pub use agents::{PROGRAMS as AGENT_PROGRAMS, Program as AgentProgram};
 use futures_util::future::join_all;
 pub use job::{AgentWork, FileWrite, Finish, Job, Site, Work};
 pub use lock::EntityLock;
+pub use site::recover;
 use tokio::sync::oneshot;
 
 use self::launch::Launcher;
 use self::lock::Locks;
 use self::pool::Pool;
+use self::site::{Lot, Sites};
 use self::stage::Stage;
 use self::stop::Stop;
-use crate::model::{ActivationId, AgentEvent, Stream};
+use crate::model::{ActivationId, AgentEvent, EntityName, MessageId, Stream};
 use crate::process;
 
 /// Is told what steps do while they run.
@@ -56,6 +59,7 @@ struct Shared {
     launcher: Launcher,
     pool: Pool,
     locks: Locks,
+    sites: Sites,
     listener: Box<dyn Listener>,
 }
 
@@ -66,6 +70,7 @@ impl Animators {
             launcher: Launcher::new(root, garden_binary),
             pool: Pool::default(),
             locks: Locks::default(),
+            sites: Sites::new(root),
             listener: Box::new(listener),
         }))
     }
@@ -82,12 +87,37 @@ impl Animators {
             let mut stop = Stop::Possible(stop);
             match &job.work {
                 Work::Code { code, values, args } if job.site == Site::default() => {
-                    step::run(&shared, &job, step::Script { code, values, args }, &mut stop).await
+                    let lots = vec![Lot::Entity(job.entity.clone())];
+                    let _presence = shared.sites.traffic.arrive(job.id, lots);
+                    let script = step::Script { code, values, args, stage: None };
+                    step::run(&shared, &job, script, &mut stop).await
                 }
                 // Boxed, so that thousands of queued jobs do not each carry room for it.
                 _ => Box::pin(site::run(&shared, &job, &mut stop)).await,
             }
         }
+    }
+
+    /// Whether a running agent could write this absolute path. It stays true until that agent's
+    /// changes have been checked.
+    pub fn exposes(&self, path: &Path) -> bool {
+        self.0.sites.guards.exposes(path)
+    }
+
+    /// Makes again the changes of [`Finish::set_aside`], which a person has said were theirs.
+    pub fn put_back(&self, entity: &EntityName, key: MessageId) -> io::Result<()> {
+        self.0.sites.put_back(&self.0.launcher.root, entity, key)
+    }
+
+    /// Whether the `about` files are no longer as they were shown. If that cannot be told, the
+    /// answer's own job says why.
+    pub fn is_stale(&self, entity: &EntityName, key: MessageId, site: &Site) -> bool {
+        self.0.sites.is_stale(&self.0.launcher.root, entity, key, site).unwrap_or(false)
+    }
+
+    /// Drops what was remembered between the attempts at a message that is over.
+    pub fn forget(&self, entity: &EntityName, key: MessageId) {
+        self.0.sites.ledger.forget(entity, key);
     }
 
     /// The running activation that this process descends from.

@@ -8,15 +8,18 @@ use crate::language::code::{Code, Dialect, assignments};
 use crate::process::{SCRIPT_PATH, frame};
 
 /// The shell was started before its step was known, so the script itself says where it runs.
-const ENTER: &str = "export GARDEN_ENTITY GARDEN_RUN GARDEN_ATTEMPT GARDEN_KEY PWD;\
-                     cd \"$GARDEN_ROOT/$GARDEN_ENTITY\";unset OLDPWD;";
+const EXPORT: &str = "export GARDEN_ENTITY GARDEN_RUN GARDEN_ATTEMPT GARDEN_KEY PWD;";
+const WORKDIR: &str = "__garden_w";
+const ENTER: &str = "cd \"${__garden_w:-$GARDEN_ROOT/$GARDEN_ENTITY}\";unset OLDPWD;";
 
 /// The error says which value the shell cannot be given.
-pub fn request(job: &Job, Script { code, values, .. }: Script) -> Result<Vec<u8>, String> {
-    let variables = job.variables();
-    let variables = variables.each_ref().map(|(name, value)| (*name, value.as_str()));
-    let mut script = assignments(code, values, &variables)?;
-    script.extend([ENTER, &"\n".repeat(code.line.saturating_sub(1)), &code.source]);
+pub fn request(job: &Job, given: Script) -> Result<Vec<u8>, String> {
+    let (code, variables) = (given.code, job.variables());
+    let workdir = given.workdir().unwrap_or_default();
+    let variables = variables.iter().map(|(name, value)| (*name, value.as_str()));
+    let variables: Vec<_> = variables.chain([(WORKDIR, &*workdir)]).collect();
+    let mut script = assignments(code, given.values, &variables)?;
+    script.extend([EXPORT, ENTER, &"\n".repeat(code.line.saturating_sub(1)), &code.source]);
     let shell = if code.dialect == Dialect::Bash { "bash" } else { "sh" };
     Ok(frame::encode([shell, &script]))
 }

@@ -1,11 +1,12 @@
 //! One piece of code, from asking for a worker to its finish.
 
+use std::borrow::Cow;
 use std::io;
 
 use super::capture::{Capture, conclude};
 use super::pace::{Clock, supervise};
 use super::pool::{Admission, Kind, Worker};
-use super::{Finish, Job, Shared, Stop, python, shell};
+use super::{Finish, Job, Shared, Stage, Stop, python, shell};
 use crate::language::code::{Code, Dialect};
 use crate::model::Stream;
 use crate::process::{Exit, Keeper, frame};
@@ -16,6 +17,19 @@ pub struct Script<'a> {
     pub code: &'a Code,
     pub values: &'a [String],
     pub args: &'a [(String, String)],
+    /// `None` is the entity's folder, unconfined.
+    pub stage: Option<&'a Stage>,
+}
+
+impl<'a> Script<'a> {
+    pub fn workdir(self) -> Option<Cow<'a, str>> {
+        self.stage.map(|stage| stage.workdir.to_string_lossy())
+    }
+
+    /// A worker cannot leave its confinement, so such a step has one to itself.
+    fn confined_stage(self) -> Option<&'a Stage> {
+        self.stage.filter(|stage| stage.is_confined)
+    }
 }
 
 pub async fn run(shared: &Shared, job: &Job, script: Script<'_>, stop: &mut Stop) -> Finish {
@@ -27,7 +41,7 @@ pub async fn run(shared: &Shared, job: &Job, script: Script<'_>, stop: &mut Stop
         return Finish::stopped();
     };
     let mut finish = loop {
-        let worker = match stop.unless(hire(shared, &kind)).await {
+        let worker = match stop.unless(hire(shared, &kind, script.confined_stage())).await {
             Some(Ok(worker)) => worker,
             Some(Err(error)) => return Finish::not_started(error),
             None => return Finish::stopped(),
@@ -46,12 +60,14 @@ pub async fn run(shared: &Shared, job: &Job, script: Script<'_>, stop: &mut Stop
     finish
 }
 
-async fn hire(shared: &Shared, kind: &Kind) -> io::Result<Worker> {
-    if let Some(worker) = shared.pool.take(kind) {
+async fn hire(shared: &Shared, kind: &Kind, confined: Option<&Stage>) -> io::Result<Worker> {
+    if confined.is_none()
+        && let Some(worker) = shared.pool.take(kind)
+    {
         return Ok(worker);
     }
     // Boxed, so that thousands of queued jobs do not each carry room for it.
-    let (keeper, outputs) = Box::pin(shared.launcher.start(kind)).await?;
+    let (keeper, outputs) = Box::pin(shared.launcher.start(kind, confined)).await?;
     Ok(shared.pool.enrol(kind.clone(), keeper, outputs))
 }
 
@@ -83,7 +99,9 @@ async fn attempt(
     let request = match request {
         Ok(request) => request,
         Err(objection) => {
-            shared.pool.give_back(worker);
+            if script.confined_stage().is_none() {
+                shared.pool.give_back(worker);
+            }
             return Some(Finish::failed(1, objection));
         }
     };
@@ -105,10 +123,10 @@ async fn attempt(
         error = stdout.follow(printed) => Verdict::Spent(Finish::failed(1, error)),
         error = stderr.follow(complained) => Verdict::Spent(Finish::failed(1, error)),
     };
-    let is_reusable = matches!(verdict, Verdict::Ready(_));
+    let is_reusable = matches!(verdict, Verdict::Ready(_)) && script.confined_stage().is_none();
     let finish = match verdict {
-        Verdict::Ready(finish) => finish,
-        Verdict::Spent(finish) => {
+        Verdict::Ready(finish) if is_reusable => finish,
+        Verdict::Ready(finish) | Verdict::Spent(finish) => {
             keeper.end().await;
             finish
         }

@@ -8,7 +8,7 @@ use super::line::Marker;
 use super::spelling::quoted;
 
 /// The inside of a lone `json` fence, or else the text itself.
-fn unfenced(text: &str) -> &str {
+pub fn unfenced(text: &str) -> &str {
     let inside = || {
         let (first, rest) = text.trim().split_once('\n')?;
         let marker = Marker::at(first)?;

@@ -62,6 +62,7 @@ pub use entity::{Entity, Target};
 pub use fault::Fault;
 pub use garden::{AgentSegment, Garden};
 pub use gate::{Check, Gate, Test};
+pub use json::unfenced;
 pub use message::parse_message;
 pub use method::{Method, Trigger};
 pub use moustache::{Found, Moustache, Names, Origin, Part, Suffix, Template, is_name_character};

@@ -16,6 +16,10 @@ pub const ALL: [&str; 4] = [HOPPER, INBOX, REPLIES, WAITING];
 pub const OF_ITEMS: [&str; 3] = [HOPPER, INBOX, WAITING];
 /// The garden's own: the journal and the socket.
 pub const PRIVATE: &str = ".garden";
+/// At the top of a repository: the worktrees that steps asked for.
+pub const WORKTREES: &str = ".garden-worktrees";
+/// How the name of a dropped file starts while the runtime takes it.
+pub const CLAIM: &str = ".taking-";
 
 /// Whether the runtime named this file: a place in line, or a kind, and then an ID.
 pub fn is_item_file(name: &str) -> bool {

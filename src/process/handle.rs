@@ -1,6 +1,6 @@
 //! The runtime's side of a keeper.
 
-use std::ffi::OsStr;
+use std::ffi::OsString;
 use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::process::ExitStatusExt;
@@ -19,13 +19,13 @@ use tokio::process::{Child, Command};
 use super::{frame, linux, status_number};
 use crate::model::limit;
 
-pub enum Role<'a> {
-    /// Runs each script that it is sent.
+pub enum Role {
+    /// Runs each script that it is sent, with its words before the shell's name.
     Shell,
-    /// Runs one command, which then speaks over the keeper's socket.
-    Program(&'a [&'a OsStr]),
-    /// Runs one command, with this pipe as its standard input.
-    Command(&'a [&'a OsStr], io::PipeReader),
+    /// Runs its words as a command, which then speaks over the keeper's socket.
+    Program,
+    /// Runs its words as a command, with this pipe as standard input.
+    Command(io::PipeReader),
 }
 
 /// How a keeper ended, with a status for the step.
@@ -66,16 +66,18 @@ impl Keeper {
         mut garden: Command,
         root: &Path,
         role: Role,
+        words: &[OsString],
     ) -> io::Result<(Self, [pipe::Receiver; 2])> {
         garden.arg("keep").arg(root);
         match role {
             Role::Shell => garden.arg("shell"),
-            Role::Program(command) => garden.arg("program").args(command),
-            Role::Command(command, input) => {
+            Role::Program => garden.arg("program"),
+            Role::Command(input) => {
                 linux::pass_file(garden.as_std_mut(), input.into());
-                garden.arg("command").args(command)
+                garden.arg("command")
             }
         };
+        garden.args(words);
         let (ours, theirs) = std::os::unix::net::UnixStream::pair()?;
         ours.set_nonblocking(true)?;
         let control = Control(Rc::new(ours.try_clone()?.into()));

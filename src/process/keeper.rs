@@ -1,7 +1,7 @@
 //! `garden keep ROOT ROLE [COMMAND…]`. Standard input is a socket to the runtime. When that closes,
 //! the keeper ends all its descendants, and only then exits.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, Read};
 use std::os::fd::AsFd;
@@ -14,7 +14,7 @@ use rustix::process::{Pid, Signal, WaitOptions, wait, waitpid};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::low_level::pipe;
 
-use super::{CANNOT_RUN, NOT_FOUND, linux, lock_path, shell_host, status_number};
+use super::{CANNOT_RUN, NOT_FOUND, confine, linux, lock_path, shell_host, status_number};
 
 /// The status of a step whose processes the keeper had to kill.
 pub const KILLED: i32 = 128 + Signal::KILL.as_raw();
@@ -30,9 +30,9 @@ pub fn keep(args: impl Iterator<Item = OsString>) -> ExitCode {
 
 fn serve(args: &[OsString]) -> io::Result<i32> {
     match args {
-        [root, role] if role == "shell" => {
-            Watch::begin(root.as_ref())?.map_or(Ok(KILLED), |watch| shell_host::serve(&watch))
-        }
+        [option, rest @ ..] if option == "--confined" => Err(confine::enter(rest)),
+        [root, role, prefix @ ..] if role == "shell" => Watch::begin(root.as_ref())?
+            .map_or(Ok(KILLED), |watch| shell_host::serve(&watch, prefix)),
         [root, role, program, args @ ..] if role == "program" || role == "command" => {
             let mut command = Command::new(program);
             command.args(args);
@@ -50,10 +50,14 @@ fn serve(args: &[OsString]) -> io::Result<i32> {
 
 pub fn spawn(mut command: Command) -> io::Result<u32> {
     linux::bind_to_parent(&mut command);
-    command.spawn().map(|child| child.id()).map_err(|error| {
-        let message = format!("cannot start {}: {error}", command.get_program().display());
-        io::Error::new(error.kind(), message)
-    })
+    command
+        .spawn()
+        .map(|child| child.id())
+        .map_err(|error| cannot_start(command.get_program(), error))
+}
+
+pub fn cannot_start(program: &OsStr, error: io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("cannot start {}: {error}", program.display()))
 }
 
 /// A keeper on duty. Dropping it ends every descendant, and then gives up the lock.

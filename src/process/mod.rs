@@ -1,5 +1,6 @@
 //! Keepers. Every process of a step descends from one, and it outlives them all.
 
+mod confine;
 pub mod frame;
 mod handle;
 mod keeper;
@@ -10,6 +11,7 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub use confine::{Cage, Confinement, confinement};
 pub use handle::{Control, Exit, Keeper, Role};
 pub use keeper::keep;
 pub use linux::{alias, ancestors, boot_id, bytes_written, is_asleep, signal_descendant};

@@ -1,6 +1,7 @@
 //! The keeper's part in shell steps. It is sent a shell's name and a script, and answers with a
 //! status. The next shell is started ahead of need, and waits on a pipe until its script is there.
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, PipeWriter, Read, Write};
 use std::os::unix::fs::FileExt;
@@ -21,10 +22,12 @@ struct Shell {
 }
 
 impl Shell {
-    fn start(name: &str, script: &File) -> io::Result<Self> {
+    fn start(prefix: &[OsString], name: &str, script: &File) -> io::Result<Self> {
         let (waiting, gate) = io::pipe()?;
         let launch = format!("read -r __garden_n;. {SCRIPT_PATH}");
-        let mut command = Command::new(name);
+        let mut words = prefix.iter().cloned().chain([name.into()]);
+        let mut command = Command::new(words.next().unwrap_or_default());
+        command.args(words);
         match name {
             // Scripts compare `$0` with `BASH_SOURCE` to learn whether they are the main program.
             "bash" => command.args(["-o", "pipefail", "-ec", &launch, SCRIPT_PATH]),
@@ -40,7 +43,8 @@ impl Shell {
     }
 }
 
-pub fn serve(watch: &Watch) -> io::Result<i32> {
+/// With a `prefix` it is a confined worker, which takes one step and so needs no spare shell.
+pub fn serve(watch: &Watch, prefix: &[OsString]) -> io::Result<i32> {
     let file = linux::anonymous_file()?;
     let mut control = &watch.control;
     let mut spare: Option<Shell> = None;
@@ -52,11 +56,11 @@ pub fn serve(watch: &Watch) -> io::Result<i32> {
             Some(Ok(shell)) => shell,
             _ => {
                 end_descendants(None);
-                Shell::start(&name, &file)?.release()?
+                Shell::start(prefix, &name, &file)?.release()?
             }
         };
         // If this fails, the next step tries again and reports why.
-        spare = Shell::start(&name, &file).ok();
+        spare = prefix.is_empty().then(|| Shell::start(prefix, &name, &file).ok()).flatten();
         let Some(status) = watch.until_exit(shell)? else { break };
         end_descendants(spare.as_ref().map(|spare| spare.pid));
         control.write_all(&frame::encode(["done", &status.to_string(), "ready"]))?;

@@ -2,7 +2,6 @@
 
 use jiff::Timestamp;
 
-use super::unguarded::Unguarded;
 use super::{Runtime, views};
 use crate::engine::{Input, choice};
 use crate::model::{Ask, AskKind};

@@ -11,7 +11,6 @@ use jiff::Timestamp;
 use tokio::sync::oneshot;
 
 use super::Runtime;
-use super::unguarded::Unguarded;
 use crate::animate::EntityLock;
 use crate::engine::{Input, Step, Task};
 use crate::model::{

@@ -16,7 +16,6 @@ mod rest;
 pub mod socket;
 mod steps;
 mod triggers;
-mod unguarded;
 mod views;
 
 use std::net::SocketAddr;
@@ -111,7 +110,7 @@ impl Runtime {
         let works = options.role != Role::Errand;
         process::wait_for_keepers(root).context("cannot wait for the last runtime's processes")?;
         // Before any program is read, since an agent that was cut short may have written one.
-        let cut_short = Vec::new();
+        let cut_short = crate::animate::recover(root);
         let (programs, garden) = Programs::open(options)?;
         let Recovered { store, mirror, changes, warnings } =
             Store::open(root, lock, garden.entities.keys())?;

@@ -4,7 +4,6 @@
 use std::collections::HashMap;
 
 use super::Runtime;
-use super::unguarded::Unguarded;
 use crate::engine::Step;
 use crate::language::GardenSource;
 use crate::model::{EntityName, Item, folder};

@@ -11,10 +11,10 @@ use std::time::Instant;
 use anyhow::Result;
 
 use super::mirror;
+use crate::model::folder::CLAIM;
 use crate::model::{EntityName, GardenPath, folder, limit};
 use crate::workspace::{Settling, read_text};
 
-const CLAIM: &str = ".taking-";
 /// The most that are read at once, in files and in bytes.
 const BATCH: (usize, usize) = (1000, limit::MESSAGE_BYTES);
 

@@ -40,6 +40,16 @@ impl Glob {
         })
     }
 
+    /// The path is relative to `base`.
+    pub fn matches(&self, path: &Path) -> bool {
+        self.matcher.is_match(path)
+    }
+
+    /// How many names a match has below `base`, unless it can have any number.
+    pub fn depth(&self) -> Option<usize> {
+        self.depth
+    }
+
     /// Whether matches can lie in folders below `base`.
     pub fn is_deep(&self) -> bool {
         self.depth != Some(1)

@@ -1,10 +1,18 @@
 //! The garden as people edit it: finding it, reading it, watching it and starting one.
 
+mod bytes;
+mod git;
 mod glob;
 mod load;
+mod pattern;
+mod repository;
 mod scaffold;
 mod settling;
+mod snapshot;
+mod tree;
+mod undo;
 mod watch;
+mod worktree;
 
 use std::fs::File;
 use std::io::Read;
@@ -12,11 +20,19 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
+pub use bytes::Bytes;
+pub use git::Blobs;
 pub use glob::Glob;
 pub use load::{Loaded, load};
+pub use pattern::Pattern;
+pub use repository::{Repository, Trespass};
 pub use scaffold::{init, new_entity};
 pub use settling::Settling;
+pub use snapshot::{Change, Difference, Entry, Keep, Snapshot};
+pub use tree::list;
+pub use undo::Undo;
 pub use watch::{Disturbance, Places, Watch};
+pub use worktree::Checkout;
 
 use crate::model::folder;
 
@@ -26,7 +42,13 @@ pub fn find(named: Option<&Path>) -> Result<PathBuf> {
     let start = start.canonicalize().with_context(|| format!("cannot open {}", start.display()))?;
     // A step that has changed its working folder still means its own garden.
     let of_step = std::env::var_os("GARDEN_ROOT").filter(|_| named.is_none()).map(PathBuf::from);
-    let Some(root) = start.ancestors().chain(of_step.as_deref()).find(|folder| is_garden(folder))
+    // Its worktree may hold a copy of that garden.
+    let is_copy = of_step.is_some() && start.iter().any(|name| name == folder::WORKTREES);
+    let Some(root) = start
+        .ancestors()
+        .filter(|_| !is_copy)
+        .chain(of_step.as_deref())
+        .find(|folder| is_garden(folder))
     else {
         bail!(
             "there is no {} in {} or above it; `garden init` starts a garden, and `garden demo` shows one",

@@ -35,8 +35,10 @@ class State:
         self.umask = os.umask(0o077)
         sys.dont_write_bytecode = True
 
-    def enter(self, file: str, run: str, attempt: str, key: str) -> None:
-        os.chdir(self.folder)
+    def enter(self, file: str, workdir: str, run: str, attempt: str, key: str) -> None:
+        os.chdir(workdir or self.folder)
+        if workdir:
+            os.environ["PWD"] = workdir
         os.environ.update(GARDEN_RUN=run, GARDEN_ATTEMPT=attempt, GARDEN_KEY=key)
         sys.argv = [file]
         self.modules.forget_if_changed()

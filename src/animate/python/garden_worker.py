@@ -43,11 +43,11 @@ class Worker:
             self.state.reset()
 
     def step(self, job: list[str]) -> int:
-        run, attempt, key, shared, digest, holes = job[:6]
-        args_start = 11 + int(holes)
-        values, args = job[11:args_start], job[args_start:]
+        run, attempt, key, shared, workdir, digest, holes = job[:7]
+        args_start = 12 + int(holes)
+        values, args = job[12:args_start], job[args_start:]
         if digest not in self.programs:
-            self.programs[digest] = Program(*job[6:11])
+            self.programs[digest] = Program(*job[7:12])
         program = self.programs[digest]
         self.effects = Effects(self.state.folder, self.channel.lock if shared else None)
         module = type(sys)("__main__")
@@ -56,7 +56,7 @@ class Worker:
         sys.modules["__main__"] = module
         status = 0
         try:
-            self.state.enter(program.file, run, attempt, key)
+            self.state.enter(program.file, workdir, run, attempt, key)
             program.run(namespace, values)
         except SystemExit as request:
             status = exit_status(request.code)

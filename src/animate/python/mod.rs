@@ -9,7 +9,7 @@ use std::{fs, io};
 
 use tokio::process::Command;
 
-use super::launch::cannot;
+use super::launch::{cannot, clear};
 use super::step::Script;
 use super::{FileWrite, Finish, Job};
 use crate::model::{Call, Digest, folder};
@@ -54,9 +54,13 @@ impl Python {
     }
 }
 
+fn home(root: &Path) -> PathBuf {
+    root.join(folder::PRIVATE).join("python")
+}
+
 /// Leaves unchanged files alone, so that Python's compiled copies of them stay good.
 fn install(root: &Path) -> io::Result<PathBuf> {
-    let folder = root.join(folder::PRIVATE).join("python");
+    let folder = home(root);
     fs::create_dir_all(&folder)?;
     for (name, source) in WORKER {
         if !fs::read(folder.join(name)).is_ok_and(|old| old == source.as_bytes()) {
@@ -66,14 +70,25 @@ fn install(root: &Path) -> io::Result<PathBuf> {
     Ok(folder.join(WORKER[0].0))
 }
 
+/// Leaves nothing beside the worker's own source, not even compiled copies of it.
+pub fn reinstall(root: &Path) -> io::Result<()> {
+    let is_own =
+        |path: &Path| !path.is_symlink() && WORKER.iter().any(|(name, _)| path.ends_with(name));
+    match clear(&home(root), is_own) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
+        _ => install(root).map(drop),
+    }
+}
+
 /// The code itself goes only to a worker that does not have it among those `known`.
 pub fn request(job: &Job, script: Script, known: &mut HashSet<Digest>) -> Vec<u8> {
-    let Script { code, values, args } = script;
+    let Script { code, values, args, .. } = script;
     let step = [
         job.run.to_string(),
         job.attempt.to_string(),
         job.key.to_string(),
         if job.shared { "shared" } else { "" }.to_owned(),
+        script.workdir().unwrap_or_default().into(),
         code.digest.to_string(),
         values.len().to_string(),
     ];

@@ -1,0 +1,103 @@
+//! Where a step runs, what it may write there, and what is checked after it.
+
+mod about;
+mod checks;
+mod command;
+mod gate;
+mod guard;
+mod inspection;
+mod ledger;
+mod orders;
+mod place;
+mod reach;
+mod recovery;
+mod scope;
+mod staging;
+mod survey;
+mod traffic;
+mod turns;
+mod visit;
+
+use std::fmt::Display;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+pub use recovery::recover;
+pub use traffic::Lot;
+pub use turns::Turn;
+pub use visit::run;
+
+use self::about::Shown;
+use self::guard::{Attempt, Guards};
+use self::ledger::{Ledger, Page};
+use self::place::Place;
+use self::traffic::Traffic;
+use self::turns::Turns;
+use super::Site;
+use crate::model::{EntityName, MessageId};
+use crate::workspace::Trespass;
+
+/// The most files or faults that one message names.
+const NAMED: usize = 20;
+
+/// What all steps share.
+pub struct Sites {
+    pub ledger: Arc<Ledger>,
+    pub guards: Arc<Guards>,
+    pub traffic: Traffic,
+    turns: Turns,
+}
+
+impl Sites {
+    pub fn new(root: &Path) -> Self {
+        let (guards, traffic, turns) = Default::default();
+        Self { ledger: Arc::new(Ledger::new(root)), guards, traffic, turns }
+    }
+
+    pub fn put_back(&self, root: &Path, entity: &EntityName, key: MessageId) -> io::Result<()> {
+        self.ledger.visit(entity);
+        self.guards.put_back(root, &self.ledger.get(key, Page::Aside)?.unwrap_or_default())
+    }
+
+    pub fn is_stale(
+        &self,
+        root: &Path,
+        entity: &EntityName,
+        key: MessageId,
+        site: &Site,
+    ) -> io::Result<bool> {
+        self.ledger.visit(entity);
+        let Some(shown) = self.ledger.get::<Shown>(key, Page::Shown)? else { return Ok(false) };
+        let place = Place::find(root, entity, &Site { writes: None, ..site.clone() })?;
+        Ok(!shown.changes(&place.workdir, &site.about)?.is_empty())
+    }
+}
+
+/// Does slow work with files away from the runtime's thread.
+async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> io::Result<T> + Send + 'static,
+) -> io::Result<T> {
+    tokio::task::spawn_blocking(work).await?
+}
+
+fn some_of(mut items: impl Iterator<Item = impl Display>) -> String {
+    let named: Vec<_> = items.by_ref().take(NAMED).map(|item| item.to_string()).collect();
+    match items.count() {
+        0 => named.join(", "),
+        more => format!("{} and {more} more", named.join(", ")),
+    }
+}
+
+fn describe(found: &[Trespass], attempt: &Attempt) -> String {
+    let those =
+        |is_undone| some_of(found.iter().filter(|it| it.is_undone == is_undone).map(|it| &it.what));
+    let kept = Some(attempt.aside()).filter(|aside| attempt.root.join(aside).exists());
+    let kept = kept.map(|aside| format!(", and what was written is kept in {}", aside.display()));
+    let undone = Some(those(true)).filter(|undone| !undone.is_empty());
+    let undone =
+        undone.map(|undone| format!("{undone}; that is undone{}", kept.unwrap_or_default()));
+    let left = Some(those(false)).filter(|left| !left.is_empty());
+    let left = left.map(|left| format!("{left}; that is NOT undone"));
+    undone.into_iter().chain(left).collect::<Vec<_>>().join(". Also ")
+}

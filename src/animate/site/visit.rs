@@ -1,0 +1,259 @@
+//! Takes a job through its site: the place, the animator, and the checks after it.
+
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::about::{self, Shown};
+use super::checks::Baseline;
+use super::guard::Attempt;
+use super::inspection::{Context, Inspection};
+use super::ledger::Page;
+use super::place::Place;
+use super::staging::Staged;
+use super::traffic::Presence;
+use super::{Lot, blocking, gate, some_of};
+use crate::animate::step::{self, Script};
+use crate::animate::{EntityLock, Finish, Job, Shared, Stage, Stop, Work, agents, capture, piped};
+use crate::model::{Ending, FileEffect};
+use crate::process::Cage;
+use crate::store;
+
+const HEARTBEAT: Duration = Duration::from_secs(2);
+
+pub async fn run(shared: &Shared, job: &Job, stop: &mut Stop) -> Finish {
+    let (sites, root) = (&shared.sites, &shared.launcher.root);
+    let is_agent = matches!(job.work, Work::Agent(_));
+    let is_person = matches!(job.work, Work::Question | Work::Answer(_));
+    let mut site = job.site.clone();
+    site.writes = site.writes.or(is_agent.then(|| vec!["**".into()])).filter(|_| !is_person);
+    let attempt =
+        Attempt { root: root.clone(), entity: job.entity.clone(), id: job.id, key: job.key };
+    let (root, entity) = (root.clone(), job.entity.clone());
+    // Making a worktree writes its branch.
+    let mut lots = Vec::from_iter(site.worktree.iter().map(|it| Lot::Branch(it.branch.clone())));
+    let presence = sites.traffic.arrive(job.id, lots.clone());
+    let place = match blocking(move || Place::find(&root, &entity, &site)).await {
+        Ok(place) => Arc::new(place),
+        Err(error) => return Finish::hopeless(error),
+    };
+    let writes = !is_person || place.has_commands && !matches!(job.work, Work::Question);
+    let folders = if writes { place.folders() } else { Vec::new() };
+    let Some(turn) = stop.unless(sites.turns.take(&folders, place.is_checked())).await else {
+        return Finish::stopped();
+    };
+    lots.extend(folders.into_iter().map(Lot::Folder));
+    let is_free = place.scope.is_none() && !is_person;
+    lots.extend(is_free.then(|| Lot::Entity(job.entity.clone())));
+    presence.occupy(lots);
+    let (ledger, guards) = (sites.ledger.clone(), sites.guards.clone());
+    let context = Context { attempt, place, ledger, guards, is_agent };
+    let visit = Visit { shared, job, context: context.clone(), presence };
+    let mut finish = Finish::default();
+    let visited = tokio::select! {
+        visited = visit.run(&mut finish, stop) => visited,
+        never = visit.heartbeat() => never,
+    };
+    let (status, ending) =
+        if visited.is_ok() { (finish.status, finish.ending) } else { (1, Ending::Hopeless) };
+    let closed = blocking(move || context.close(status, ending)).await;
+    for error in
+        [visited.err(), closed.map(|names| finish.set_aside = names).err()].into_iter().flatten()
+    {
+        finish.overrule(Finish::hopeless(error));
+    }
+    if !finish.writes.is_empty() {
+        finish.lock = Some(EntityLock::Turn(turn, finish.lock.take().map(Box::new)));
+    }
+    finish
+}
+
+struct Visit<'a> {
+    shared: &'a Shared,
+    job: &'a Job,
+    context: Context,
+    presence: Presence<'a>,
+}
+
+impl Visit<'_> {
+    /// Runs slow work that needs the context.
+    async fn with<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(Context) -> io::Result<T> + Send + 'static,
+    ) -> io::Result<T> {
+        let context = self.context.clone();
+        blocking(move || work(context)).await
+    }
+
+    async fn heartbeat(&self) -> io::Result<()> {
+        loop {
+            tokio::time::sleep(HEARTBEAT).await;
+            for page in [Page::Scope, Page::Repository] {
+                self.context.ledger.touch(self.job.key, page);
+            }
+        }
+    }
+
+    async fn run(&self, finish: &mut Finish, stop: &mut Stop) -> io::Result<()> {
+        let Self { shared, job, context: Context { place, is_agent, attempt, .. }, presence } =
+            self;
+        let mut stage = Stage::new(place.workdir.clone())?;
+        let mut granted = [place.repository.clone(), vec![stage.tmp.clone()]].concat();
+        if let Work::Agent(work) = &job.work {
+            granted.extend(agents::state_paths(&work.agent));
+        }
+        if Inspection::minds_neighbours(place, &attempt.root) {
+            presence.watch();
+        }
+        let (running, also) = (shared.sites.traffic.running(), granted.clone());
+        let inspection = self.with(move |context| Inspection::begin(context, also, &running));
+        let (inspection, baseline) = tokio::join!(inspection, self.baseline());
+        let (inspection, baseline) = (Arc::new(inspection?), baseline?);
+        if let Some(scope) = &place.scope {
+            let folders = scope.folders().into_iter().chain(place.repository.clone());
+            stage.writable = folders.filter(|folder| !folder.starts_with(&place.workdir)).collect();
+            let (pinned, sealed) = (inspection.reach.pinned(), inspection.reach.sealed());
+            let cage = Cage { writable: [scope.folders(), granted].concat(), pinned, sealed };
+            stage.confine(place.is_confined.then_some(cage));
+        }
+
+        *finish = self.animate(&stage, stop).await?;
+
+        let (inspecting, neighbours) = (inspection.clone(), presence.neighbours());
+        let failures = blocking(move || inspecting.after_work(&neighbours)).await?;
+        failures.into_iter().for_each(|failure| finish.overrule(failure));
+        if *is_agent {
+            stage.allow(place.workdir.clone());
+        } else {
+            stage.confine(None);
+        }
+        let gated = self.judge(finish, baseline, &stage, stop).await;
+        if inspection.exposed_private_folder() {
+            shared.launcher.mend()?;
+        }
+        let neighbours = presence.neighbours();
+        let failures = blocking(move || inspection.after_gate(&neighbours)).await?;
+        failures.into_iter().for_each(|failure| finish.overrule(failure));
+        gated
+    }
+
+    async fn baseline(&self) -> io::Result<Baseline> {
+        let gate = self.job.site.gate.clone();
+        self.with(move |Context { attempt, place, ledger, .. }| {
+            ledger.visit(&attempt.entity);
+            let mut baseline: Baseline =
+                ledger.get(attempt.key, Page::Baseline)?.unwrap_or_default();
+            if baseline.extend(&place.workdir, &gate)? {
+                ledger.put(attempt.key, Page::Baseline, &baseline)?;
+            }
+            Ok(baseline)
+        })
+        .await
+    }
+
+    async fn animate(&self, stage: &Stage, stop: &mut Stop) -> io::Result<Finish> {
+        let Self { shared, job, .. } = *self;
+        let (text, ending) = match &job.work {
+            Work::Code { code, values, args } => {
+                let script = Script { code, values, args, stage: Some(stage) };
+                return Ok(step::run(shared, job, script, stop).await);
+            }
+            Work::Piped { command, text } => {
+                return Ok(piped::run(shared, job, command, text, stage, stop).await);
+            }
+            Work::Agent(work) => return Ok(agents::run(shared, job, work, stage, stop).await),
+            Work::Question => (self.show(false).await?.unwrap_or_default(), Ending::Asks),
+            Work::Answer(answer) => match self.show(true).await? {
+                Some(difference) => (difference, Ending::Asks),
+                None => (answer.clone(), Ending::Exited),
+            },
+        };
+        Ok(Finish { ending, stdout: capture::hold(shared, job, &text).await?, ..Finish::default() })
+    }
+
+    /// What a person must be shown of the `about` files, if anything.
+    async fn show(&self, was_shown: bool) -> io::Result<Option<String>> {
+        let globs = self.job.site.about.clone();
+        if globs.is_empty() {
+            return Ok(None);
+        }
+        self.with(move |Context { attempt, place, ledger, .. }| {
+            // Recorded first, so that no change can slip in between what is shown and what is kept.
+            let now = Shown::record(&place.workdir, &globs)?;
+            let text = match ledger.get::<Shown>(attempt.key, Page::Shown)?.filter(|_| was_shown) {
+                None => now.listing(&place.workdir)?,
+                Some(shown) => match shown.changes(&place.workdir, &globs)? {
+                    changes if changes.is_empty() => return Ok(None),
+                    changes => about::difference(changes),
+                },
+            };
+            ledger.put(attempt.key, Page::Shown, &now)?;
+            Ok(Some(text))
+        })
+        .await
+    }
+
+    /// Holds the effects to the step's scope, and the step to its gate.
+    async fn judge(
+        &self,
+        finish: &mut Finish,
+        baseline: Baseline,
+        stage: &Stage,
+        stop: &mut Stop,
+    ) -> io::Result<()> {
+        let Self { shared, job, .. } = *self;
+        if finish.status != 0 || finish.ending != Ending::Exited {
+            return Ok(());
+        }
+        let effects = match self.effects(finish) {
+            Ok(effects) => effects,
+            Err(why) => {
+                finish.overrule(Finish::failed(1, why));
+                return Ok(());
+            }
+        };
+        if job.site.gate.checks.is_empty() {
+            return Ok(());
+        }
+        if matches!(finish.lock, Some(EntityLock::Shared(_))) {
+            // No other step may read these effects, or commit its own on top of them.
+            finish.lock = None;
+            finish.lock = Some(shared.locks.exclusive(&job.entity).await);
+        }
+        let is_staged = !effects.is_empty();
+        let checked = async {
+            if is_staged {
+                self.with(move |Context { attempt, ledger, .. }| {
+                    let staged = Staged::plan(&attempt.root, &effects)?;
+                    ledger.put(attempt.key, Page::Staged, &(&attempt, staged))?;
+                    Staged::put_in(&attempt.root, &effects)
+                })
+                .await?;
+            }
+            gate::check(shared, job, Arc::new(baseline), &finish.stdout, stage, stop).await
+        };
+        let checked = checked.await;
+        if is_staged {
+            self.with(|Context { attempt, ledger, .. }| {
+                let staged: Option<(Attempt, Staged)> = ledger.get(attempt.key, Page::Staged)?;
+                staged.map(|(_, staged)| staged.take_out(&attempt.root)).transpose()?;
+                ledger.remove(attempt.key, Page::Staged)
+            })
+            .await?;
+        }
+        checked?.into_iter().for_each(|failure| finish.overrule(failure));
+        Ok(())
+    }
+
+    fn effects(&self, finish: &Finish) -> Result<Vec<FileEffect>, String> {
+        let Context { attempt: Attempt { root, entity, .. }, place, .. } = &self.context;
+        let writes = finish.writes.iter().map(|it| (it.path.clone(), it.text.clone(), it.append));
+        let effects = store::admit(root, entity, writes)?;
+        let Some(scope) = &place.scope else { return Ok(effects) };
+        let paths = effects.iter().map(|effect| &effect.path);
+        match some_of(paths.filter(|path| !scope.allows(&path.under(root)))).as_str() {
+            "" => Ok(effects),
+            outside => Err(format!("effects cannot write outside {}: {outside}", scope.describe())),
+        }
+    }
+}
