@@ -7,6 +7,7 @@ mod commands;
 mod confinement;
 mod console;
 mod console_pty;
+mod flows;
 mod gates;
 mod hoppers;
 mod mending;
