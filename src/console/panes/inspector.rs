@@ -8,7 +8,6 @@ use ratatui::text::{Line, Span};
 use super::frame::{Frame, hint, spaced};
 use crate::console::actions::{Action, key_for};
 use crate::console::layout::inside;
-use crate::console::pull::Shown;
 use crate::console::state::{Pane, State, Tab};
 use crate::console::text::words;
 use crate::console::timeline::outcome;
@@ -31,7 +30,11 @@ pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
         false => Span::styled(name, theme.muted).into(),
     });
     let tabs = spaced(tabs.into_iter().chain([Span::styled("← →", theme.key).into()]));
-    let subject = subject(state, shown);
+    let mut subject = subject(state, &shown.view.progress);
+    // Part of an amount would read as another amount.
+    let cost = shown.cost().map(|cost| Span::from(format!(" {cost}")));
+    let room = usize::from(inside(area).width).saturating_sub(subject.width());
+    subject.extend(cost.filter(|cost| cost.width() <= room));
     let beside_tabs = tabs.width() + subject.width() + 8 <= area.width.into();
     let (above, below) =
         if beside_tabs { (subject, Line::default()) } else { (Line::default(), subject) };
@@ -41,9 +44,9 @@ pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
 }
 
 /// Whose step it is, and how it stands.
-fn subject(state: &State, shown: &Shown) -> Line<'static> {
+fn subject(state: &State, progress: &Progress) -> Line<'static> {
     let theme = &state.theme;
-    let (entity, call, glyph, verdict, style) = match &shown.view.progress {
+    let (entity, call, glyph, verdict, style) = match progress {
         Progress::Running(step) if state.active().iter().any(|active| active.id == step.id) => {
             let elapsed = words::duration(words::between(step.started, state.now));
             (&step.entity, &step.call, words::spinner(state.now), elapsed, theme.running)
@@ -58,6 +61,5 @@ fn subject(state: &State, shown: &Shown) -> Line<'static> {
         },
     };
     let name = format!(" {} {} ", entity.leaf(), call.method);
-    let cost = shown.cost().map(|cost| format!(" {cost}")).unwrap_or_default();
-    vec![Span::styled(glyph, style), name.into(), Span::styled(verdict, style), cost.into()].into()
+    vec![Span::styled(glyph, style), name.into(), Span::styled(verdict, style)].into()
 }

@@ -68,6 +68,9 @@ fn the_header_never_shows_unknown_as_zero() {
 fn a_running_cost_follows_the_agent() {
     let mut bench = Bench::new(staffed());
     bench.change(|garden| garden.active[0].cost = Some(dollars(1.5))).shows("execute 41s $1.50 ─");
+    let tokens = Some(Tokens { input: 1_234_000, output: 0 });
+    let long = Some(Cost { usd: None, tokens });
+    bench.change(|garden| garden.active[0].cost = long).shows("builder execute 41s ─");
 }
 
 #[test]

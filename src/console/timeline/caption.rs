@@ -144,7 +144,7 @@ pub fn outcome(activation: &Activation) -> Option<String> {
         Outcome::Ok => None,
         Outcome::Failed => Some(format!("failed ({})", activation.status)),
         Outcome::Timeout => Some("timed out".into()),
-        Outcome::Gate => Some("failed its gate".into()),
+        Outcome::Gate => Some("gate failed".into()),
         other => Some(other.to_string()),
     }
 }
