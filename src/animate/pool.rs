@@ -117,6 +117,11 @@ impl Pool {
         (!self.is_closed()).then_some(Admission { turn, _place })
     }
 
+    /// For a command with a keeper of its own, which counts as a worker but needs no turn.
+    pub async fn admit_command(&self) -> Option<OwnedSemaphorePermit> {
+        self.limits.places.clone().acquire_owned().await.ok()
+    }
+
     /// Takes the most recently used, so that workers beyond need stay idle and retire.
     pub fn take(&self, kind: &Kind) -> Option<Worker> {
         let mut idle = self.idle.borrow_mut();

@@ -1,6 +1,5 @@
 //! Runs git on the runtime's own behalf.
 
-use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
@@ -18,45 +17,47 @@ fn command(folder: &Path) -> Command {
     git
 }
 
-fn output(folder: &Path, args: &[impl AsRef<OsStr>]) -> io::Result<Vec<u8>> {
+/// What git prints, without the last line break. The error is its complaint.
+pub fn run(folder: &Path, args: &[impl AsRef<OsStr>]) -> io::Result<String> {
     let ran = command(folder).args(args).output();
     let ran = ran.map_err(|error| io::Error::other(format!("cannot run git: {error}")))?;
     if ran.status.success() {
-        return Ok(ran.stdout);
+        return Ok(String::from_utf8_lossy(&ran.stdout).trim_end_matches('\n').to_owned());
     }
     Err(io::Error::other(String::from_utf8_lossy(&ran.stderr).trim().to_owned()))
 }
 
-/// What git prints, without the last line break. The error is its complaint.
-pub fn run(folder: &Path, args: &[impl AsRef<OsStr>]) -> io::Result<String> {
-    Ok(String::from_utf8_lossy(&output(folder, args)?).trim_end_matches('\n').to_owned())
+/// A file as it was when git last read it.
+pub struct Indexed<'a> {
+    pub name: &'a str,
+    pub blob: &'a str,
+    /// In nanoseconds.
+    pub ctime: i64,
+    pub size: u64,
 }
 
-/// Gives `found` the name and blob of each file under `folder` whose contents git already has.
-pub fn clean_files(folder: &Path, mut found: impl FnMut(&[u8], &str)) -> io::Result<()> {
-    let differing = ["diff-files", "-z", "--name-only", "--relative", "--ignore-submodules"];
-    let (index, differing) = std::thread::scope(|scope| {
-        let index = scope.spawn(|| output(folder, &["ls-files", "-z", "-v", "--stage"]));
-        let differing = output(folder, &differing);
-        (index.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), differing)
-    });
-    let (index, differing) = (index?, differing?);
-    let differing: HashSet<_> = differing.split(|&byte| byte == 0).collect();
-    for line in index.split(|&byte| byte == 0) {
-        let mut halves = line.splitn(2, |&byte| byte == b'\t');
-        let (Some(Ok(fields)), Some(name)) = (halves.next().map(str::from_utf8), halves.next())
-        else {
-            continue;
-        };
-        // Any other tag says that git does not look at the file, and any other mode is no plain file.
-        let plain = fields.strip_prefix("H 100644 ").or(fields.strip_prefix("H 100755 "));
-        if let Some(blob) = plain.and_then(|rest| rest.strip_suffix(" 0"))
-            && !differing.contains(name)
-        {
-            found(name, blob);
-        }
-    }
-    Ok(())
+/// The index's own record of the files under `folder`. Having git compare it with the files would
+/// take as long again as listing them did.
+pub fn index(folder: &Path) -> io::Result<String> {
+    run(folder, &["ls-files", "-z", "--stage", "--debug"])
+}
+
+/// The plain files of an [`index`], up to anything that is not understood.
+pub fn indexed(mut index: &str) -> impl Iterator<Item = Indexed<'_>> {
+    let next = move || {
+        let (head, rest) = index.split_once('\0')?;
+        let (fields, name) = head.split_once('\t')?;
+        let mut lines = rest.splitn(6, '\n');
+        let (seconds, nanoseconds) = lines.next()?.strip_prefix("  ctime: ")?.split_once(':')?;
+        let ctime = i64::from(seconds.parse::<u32>().ok()?) * 1_000_000_000
+            + i64::from(nanoseconds.parse::<u32>().ok()?);
+        let size = lines.nth(3)?.strip_prefix("  size: ")?.split_once('\t')?.0.parse().ok()?;
+        index = lines.next().unwrap_or_default();
+        let plain = fields.strip_prefix("100644 ").or(fields.strip_prefix("100755 "));
+        let blob = plain.and_then(|rest| rest.strip_suffix(" 0"));
+        Some(blob.map(|blob| Indexed { name, blob, ctime, size }))
+    };
+    std::iter::from_fn(next).flatten()
 }
 
 /// Reads any number of blobs through one process, which starts with the first.

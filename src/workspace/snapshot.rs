@@ -1,5 +1,6 @@
 //! Files as they were at one time, and how they differ now.
 
+use std::collections::HashMap;
 use std::fs::{self, File, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -188,15 +189,16 @@ impl FromIterator<Entry> for Snapshot {
 impl Snapshot {
     pub fn take(base: &Path, mut entries: Vec<Entry>, keep: Keep) -> Self {
         if entries.len() > FEW.0 || entries.iter().map(|entry| entry.size).sum::<u64>() > FEW.1 {
-            let mut by_name: Vec<_> = entries.iter_mut().collect();
-            by_name.sort_unstable_by(|a, b| a.name.cmp(&b.name));
             // Outside a repository, every file is read instead.
-            _ = git::clean_files(base, |name, blob| {
-                if let Ok(at) = by_name.binary_search_by(|entry| entry.name.0.as_slice().cmp(name))
-                {
-                    by_name[at].learn(Some(Contents::Blob(blob.into())));
-                }
-            });
+            let index = git::index(base).unwrap_or_default();
+            let indexed: HashMap<_, _> =
+                git::indexed(&index).map(|file| (file.name.as_bytes(), file)).collect();
+            for entry in &mut entries {
+                let file = indexed.get(&*entry.name.0);
+                let clean =
+                    file.filter(|file| (file.ctime, file.size) == (entry.ctime, entry.size));
+                entry.learn(clean.map(|file| Contents::Blob(file.blob.into())));
+            }
         }
         let (mut files, mut bytes) = if keep == Keep::Digests { (0, 0) } else { COPIES };
         for entry in entries.iter_mut().filter(|entry| matches!(entry.contents, Contents::Unknown))

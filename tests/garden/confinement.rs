@@ -21,7 +21,7 @@ fn an_agent_writes_only_in_its_working_folder() {
 #[test]
 fn what_a_finer_glob_forbids_is_named_and_undone() {
     for (layer, files) in LAYERS.into_iter().zip([3, 3000, 3]) {
-        let script = "echo ok > a.md; echo bad > new.rs; echo bad > src/1; rm src/2 dirty; ln -sf a.md link; git checkout -qb other";
+        let script = "touch src/*; echo ok > a.md; echo bad > new.rs; echo bad > src/1; rm src/2 dirty; ln -sf a.md link; git checkout -qb other";
         let garden = Scripted::new(layer, script, "workdir: ../../repo\nwrites: *.md", "");
         let repo = garden.path("../repo");
         (0..files).for_each(|n| garden.write(&format!("../repo/src/{n}"), n.to_string()));
@@ -29,11 +29,32 @@ fn what_a_finer_glob_forbids_is_named_and_undone() {
         commit_all(&repo);
         garden.write("../repo/dirty", "mine");
         let ran = garden.go().exits(1).says("writes: *.md").says("new.rs (added)");
+        assert!(!ran.stderr.contains("NOT undone"), "{ran:?}");
         ran.says("src/1 (changed)").says("src/2 (removed)").says(".garden/aside/");
         assert_eq!(git(&repo, "status --short --branch"), "## main\n?? a.md\n?? dirty");
         assert_eq!(garden.read("../repo/dirty"), "mine");
         let aside = &garden.list(".garden/aside")[0];
         assert_eq!(garden.read(&format!(".garden/aside/{aside}/new.rs")), "bad\n");
+    }
+}
+
+#[test]
+fn a_change_that_cannot_be_undone_is_not_hidden_by_a_retry() {
+    let garden = Scripted::new("", "echo >> large", "writes: *.md\nretries: 2", "");
+    fs::File::create(garden.path("e/large")).unwrap().set_len(20 << 20).unwrap();
+    garden.go().exits(1).says("large (changed); that is NOT undone");
+    assert_eq!(garden.outcomes(), ["failed"]);
+}
+
+#[test]
+fn a_piped_animator_is_code_and_is_confined_only_by_writes() {
+    for (settings, status) in [("", 0), ("writes: none", 1)] {
+        let program = method("```text\nquiet\n```", &format!("animator: shout\n{settings}"), "");
+        let garden = Scripted::of("", &program);
+        let command = "command: tr a-z A-Z > ../loud || exit 1\nreads: text";
+        garden.write("garden.md", format!("# Animator shout\n\n```settings\n{command}\n```\n"));
+        garden.go().exits(status);
+        assert_eq!(garden.read("loud").trim(), if status == 0 { "QUIET" } else { "" });
     }
 }
 

@@ -159,6 +159,9 @@ impl Visit<'_> {
                 return Ok(step::run(shared, job, script, stop).await);
             }
             Work::Piped { command, text } => {
+                let Some(_place) = stop.unless(shared.pool.admit_command()).await else {
+                    return Ok(Finish::stopped());
+                };
                 return Ok(piped::run(shared, job, command, text, stage, stop).await);
             }
             Work::Agent(work) => return Ok(agents::run(shared, job, work, stage, stop).await),
