@@ -95,10 +95,8 @@ impl Engine {
 
     fn remainder(&self, account: &Account, now: Timestamp) -> f64 {
         let used = |spent| account.limit.used(spent).amount();
-        let counted = self
-            .ledger(account.ledger, now)
-            .map_or(0.0, |ledger| used(ledger.spent) - used(ledger.forgiven));
-        account.limit.amount() - counted
+        let Some(ledger) = self.ledger(account.ledger, now) else { return account.limit.amount() };
+        account.raise_after(ledger.forgiven).amount() - (used(ledger.spent) - used(ledger.forgiven))
     }
 
     /// How much of it running agents hold.

@@ -67,19 +67,17 @@ impl Draft<'_> {
         is_reached
     }
 
-    pub fn park_for_budget(
-        &mut self,
-        message: &Message,
-        Account { ledger, limit, name }: &Account,
-    ) {
+    pub fn park_for_budget(&mut self, message: &Message, account: &Account) {
+        let Account { ledger, limit, name } = account;
         let spent =
             self.engine.ledger(*ledger, self.now).map(|ledger| ledger.spent).unwrap_or_default();
         let lifts = self.engine.midnight(self.now).filter(|_| *ledger == Ledger::day_id());
         let text = format!(
             "`{}` needs an agent, and {name} of {limit} is spent: {} in all. **Raise** it by another \
-             {limit}, or **stop** the run?{}",
+             {}, or **stop** the run?{}",
             message.label(),
             limit.used(spent),
+            account.raise_after(spent),
             if lifts.is_some() { " It goes on by itself at midnight." } else { "" },
         );
         self.park(message.clone(), Limit::Budget(*ledger), lifts, text);
@@ -96,7 +94,7 @@ impl Draft<'_> {
         self.park(message, Limit::Provider, Some(lifts), text);
     }
 
-    /// Grants as much again, counted from what has been used.
+    /// Grants more, counted from what has been used.
     pub fn raise(&mut self, ask: &Ask, limit: Limit) {
         let engine = self.engine;
         let mut answered = vec![ask];

@@ -14,6 +14,14 @@ pub struct Account {
     pub name: String,
 }
 
+impl Account {
+    /// What a raise grants. It doubles the total, so a step too big for the budget soon fits.
+    pub fn raise_after(&self, spent: Spent) -> Budget {
+        let used = self.limit.used(spent);
+        if used.amount() > self.limit.amount() { used } else { self.limit }
+    }
+}
+
 /// It exists only once an agent has finished under it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ledger {
@@ -22,7 +30,7 @@ pub struct Ledger {
     pub entity: EntityName,
     pub period: Period,
     pub spent: Spent,
-    /// What had been spent when a person last raised the budget, which then starts again.
+    /// What had been spent when a person last raised the budget.
     pub forgiven: Spent,
 }
 

@@ -39,6 +39,14 @@ impl Runtime {
             .ok_or_else(|| format!("there is no activation {id}"))?
             .detail
             .unwrap_or_default();
+        if detail.brief.is_some() {
+            // An agent's transcript ends with its reply already.
+            let [transcript, reply] = [&detail.stderr, &detail.stdout]
+                .map(|all| store::tail(self.engine.root(), all, bytes));
+            if transcript.contains(reply.trim()) {
+                return Ok(transcript);
+            }
+        }
         let stderr = store::tail(self.engine.root(), &detail.stderr, bytes / 2);
         let mut text =
             store::tail(self.engine.root(), &detail.stdout, bytes.saturating_sub(stderr.len()));

@@ -73,6 +73,17 @@ fn a_runs_budget_passes_the_remainder_parks_when_spent_and_can_be_raised() {
 }
 
 #[test]
+fn raising_doubles_the_total_so_a_step_that_is_too_big_soon_fits() {
+    let garden = agents("budget: $1", "", "");
+    garden.run(&["run", "a", "do work with need = 3"]).exits(3);
+    for status in [3, 3, 0] {
+        decide(&garden, "raise");
+        garden.run(&["run"]).exits(status);
+    }
+    assert_eq!(garden.lines("a/caps"), ["1.0", "1.0", "2.0", "4.0"]);
+}
+
+#[test]
 fn a_calls_budget_covers_all_that_it_causes_and_no_more() {
     let caller = format!(
         "# To top\n\nHave e do go\n\nHave a do work with need = 9\n\n{}",
