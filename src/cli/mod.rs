@@ -7,6 +7,7 @@ mod check;
 mod chirp;
 mod context;
 mod demo;
+mod doctor;
 mod inbox;
 mod init;
 mod log;
@@ -56,6 +57,8 @@ enum Command {
     New(new::New),
     /// Report every error in every entity, and run nothing
     Check,
+    /// Show which interpreters, agents and means of confinement this machine has
+    Doctor,
     /// Put a message in an entity's hopper
     Chirp(chirp::Chirp),
     /// Work until the garden is at rest; with a message, print its reply
@@ -116,6 +119,7 @@ async fn dispatch(Arguments { command, console, context }: Arguments) -> Result<
         Command::Init(init) => init.run(context),
         Command::New(new) => new.run(context),
         Command::Check => check::check(context),
+        Command::Doctor => doctor::doctor(context).await,
         Command::Chirp(chirp) => chirp.run(context).await,
         Command::Run(run) => run.run(context).await,
         Command::Serve(serve) => serve.run(context).await,

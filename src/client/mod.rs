@@ -12,9 +12,11 @@ use tokio::sync::broadcast;
 
 pub use link::Client;
 
+pub use crate::animate::{AGENT_PROGRAMS, AgentProgram};
 pub use crate::language::render as render_diagnostic;
 use crate::language::{AgentSegment, Garden};
 use crate::model::{Diagnostic, EntityName};
+pub use crate::process::{Confinement, confinement};
 pub use crate::protocol::{Envelope, Events};
 pub use crate::runtime::{DEFAULT_ADDRESS, Options, Role, Start};
 use crate::store::Lock;

@@ -1,5 +1,7 @@
 //! Every test here goes through the real binary. They share one executable, which links once.
 
+mod acp;
+mod agents;
 mod branches;
 mod budgets;
 mod calls;
@@ -16,6 +18,7 @@ mod paper;
 mod people;
 mod processes;
 mod python;
+mod real_agents;
 mod recovery;
 mod sample;
 mod scripted;
