@@ -1,12 +1,11 @@
 //! The four agents, played by small programs that repeat what the real ones were seen to print.
 
+use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
 
 use serde_json::{Value as Json, json};
 
-use crate::support::{Background, Garden, PATH, Ran, column, is_alive, text, wait_until};
+use crate::support::{Background, Garden, Ran, column, is_alive, text, wait_until};
 
 pub const AGENTS: [&str; 4] = ["claude", "codex", "gemini", "opencode"];
 pub const WORK: [&str; 3] = ["run", "e", "do work"];
@@ -21,53 +20,33 @@ pub fn shown(garden: &Garden) -> Json {
     garden.json(&["show", &text(&garden.log().pop().unwrap()["id"])]).remove(0)
 }
 
-/// Puts a shell script in a folder for programs, and gives the folder.
-pub fn install(garden: &Garden, name: &str, script: &str) -> PathBuf {
-    let bin = garden.scratch.path().join("bin");
-    fs::create_dir_all(&bin).unwrap();
-    fs::write(bin.join(name), format!("#!/bin/sh\n{script}\n")).unwrap();
-    fs::set_permissions(bin.join(name), fs::Permissions::from_mode(0o755)).unwrap();
-    bin
+/// A garden in which `script` plays the agent whose name `recording` begins with. The path of that
+/// stream is in `$S`.
+fn fake(recording: &str, settings: &str, script: &str) -> Garden {
+    let agent = recording.split('-').next().unwrap();
+    let garden = Garden::of(&task(agent, settings));
+    let stream = format!("{}/tests/streams/{recording}.jsonl", env!("CARGO_MANIFEST_DIR"));
+    garden.write("stream.jsonl", fs::read(stream).unwrap());
+    let opening = "#!/bin/sh\nS=$GARDEN_ROOT/stream.jsonl; echo \"$*\" > arguments";
+    garden.install(agent, &format!("{opening}\n{script}\n"));
+    garden
 }
 
-struct Fake {
-    garden: Garden,
-    path: String,
+fn replaying(recording: &str, settings: &str, status: i32) -> Garden {
+    fake(recording, settings, &format!("cat > brief; cat \"$S\"; exit {status}"))
 }
 
-impl Fake {
-    /// `recording` begins with the agent's name. `script` finds that stream's path in `$S`.
-    fn new(recording: &str, settings: &str, script: &str) -> Self {
-        let agent = recording.split('-').next().unwrap();
-        let garden = Garden::of(&task(agent, settings));
-        let stream = format!("{}/tests/streams/{recording}.jsonl", env!("CARGO_MANIFEST_DIR"));
-        garden.write("stream.jsonl", fs::read(stream).unwrap());
-        let script = format!("S=$GARDEN_ROOT/stream.jsonl; echo \"$*\" > arguments\n{script}");
-        let path = format!("{}:{}", install(&garden, agent, &script).display(), *PATH);
-        Self { garden, path }
-    }
+fn work_with(garden: &Garden, variable: &str, value: impl AsRef<OsStr>) -> Ran {
+    let mut command = garden.command(&WORK);
+    command.env(variable, value);
+    Background::start(command).wait()
+}
 
-    fn replaying(recording: &str, settings: &str, status: i32) -> Self {
-        Self::new(recording, settings, &format!("cat > brief; cat \"$S\"; exit {status}"))
-    }
-
-    fn start(&self, args: &[&str]) -> Background {
-        let mut command = self.garden.command(args);
-        command.env("PATH", &self.path);
-        Background::start(command)
-    }
-
-    fn work(&self) -> Ran {
-        self.start(&WORK).wait()
-    }
-
-    /// Works until the run is parked, and gives the question.
-    fn parked(&self) -> String {
-        let _running = self.start(&WORK);
-        wait_until("the decision", || !self.garden.inbox().is_empty());
-        assert_eq!(column(&self.garden.log(), "outcome"), ["interrupted"]);
-        text(&self.garden.inbox()[0]["text"])
-    }
+/// Waits until the run is parked, and gives the question.
+pub fn parked(garden: &Garden, _running: Background) -> String {
+    wait_until("the decision", || !garden.inbox().is_empty());
+    assert_eq!(column(&garden.log(), "outcome"), ["interrupted"]);
+    text(&garden.inbox()[0]["text"])
 }
 
 #[test]
@@ -78,10 +57,10 @@ fn the_reply_is_the_last_message_and_the_cost_is_as_reported() {
         ("gemini", Json::Null, "● run_shell_command echo hello > hello.txt\n"),
         ("opencode", json!(0.0075), "● bash echo hello > hello.txt\n"),
     ] {
-        let fake = Fake::replaying(&format!("{agent}-tool"), "", 0);
-        assert_eq!(fake.work().exits(0).stdout.trim_end(), "Hello from the mock.");
-        assert!(fake.garden.read("e/brief").contains("Write hello.txt."));
-        let step = shown(&fake.garden);
+        let garden = replaying(&format!("{agent}-tool"), "", 0);
+        assert_eq!(garden.run(&WORK).exits(0).stdout.trim_end(), "Hello from the mock.");
+        assert!(garden.read("e/brief").contains("Write hello.txt."));
+        let step = shown(&garden);
         assert_eq!(step["cost_usd"], usd, "{agent}");
         assert_eq!(step["tokens"], json!({ "input": 2000, "output": 100 }), "{agent}");
         let transcript = text(&step["stderr"]);
@@ -100,9 +79,9 @@ fn a_price_applies_only_where_no_dollars_are_reported() {
         ("opencode-text", "", unpriced, Json::Null),
         ("opencode-text", "price: 10, 100", unpriced, json!(0.015)),
     ] {
-        let fake = Fake::new(recording, settings, script);
-        fake.work().exits(0);
-        assert_eq!(fake.garden.log()[0]["cost_usd"], usd, "{recording}");
+        let garden = fake(recording, settings, script);
+        garden.run(&WORK).exits(0);
+        assert_eq!(garden.log()[0]["cost_usd"], usd, "{recording}");
     }
 }
 
@@ -111,9 +90,9 @@ fn odd_lines_are_shown_and_harm_nothing() {
     let script = r#"printf '{"type":"novelty"}\n{"type":"res\n[1]\n\377\n'; echo grumble >&2
         head -c 100000 /dev/zero | tr '\0' x; echo; sed 's/$/\r/' "$S" | head -c -2"#;
     for agent in AGENTS {
-        let fake = Fake::new(&format!("{agent}-text"), "", script);
-        assert_eq!(fake.work().exits(0).stdout.trim_end(), "Hello from the mock.");
-        let transcript = text(&shown(&fake.garden)["stderr"]);
+        let garden = fake(&format!("{agent}-text"), "", script);
+        assert_eq!(garden.run(&WORK).exits(0).stdout.trim_end(), "Hello from the mock.");
+        let transcript = text(&shown(&garden)["stderr"]);
         for line in [r#": {"type":"novelty"}"#, r#": {"type":"res"#, ": [1]", "grumble", "xxx"] {
             assert!(transcript.lines().any(|shown| shown.ends_with(line)), "{transcript}");
         }
@@ -124,10 +103,10 @@ fn odd_lines_are_shown_and_harm_nothing() {
 #[test]
 fn a_long_brief_is_written_while_the_agent_prints() {
     let script = r#"yes '{"type":"turn.started"}' | head -n 20000; wc -c > size; cat "$S""#;
-    let fake = Fake::new("codex-text", "", script);
-    fake.garden.write("e/entity.md", task("codex", "") + &"And more.\n".repeat(30_000));
-    fake.work().exits(0);
-    assert!(fake.garden.read("e/size").trim().parse::<usize>().unwrap() > 300_000);
+    let garden = fake("codex-text", "", script);
+    garden.write("e/entity.md", task("codex", "") + &"And more.\n".repeat(30_000));
+    garden.run(&WORK).exits(0);
+    assert!(garden.read("e/size").trim().parse::<usize>().unwrap() > 300_000);
 }
 
 #[test]
@@ -144,32 +123,32 @@ fn success_needs_the_status_and_the_events_to_agree() {
         ("opencode-denied", 0, "denied the use of bash"),
         ("claude-text", 3, "claude exited with 3"),
     ] {
-        let fake = Fake::replaying(recording, "", status);
-        fake.work().exits(1);
-        let step = shown(&fake.garden);
+        let garden = replaying(recording, "", status);
+        garden.run(&WORK).exits(1);
+        let step = shown(&garden);
         assert!(step["outcome"] == "failed" && text(&step["error"]).contains(error), "{step}");
     }
     for agent in AGENTS {
-        let fake = Fake::new(&format!("{agent}-tool"), "", "head -n -1 \"$S\"");
-        fake.work().exits(1).says("ended without finishing");
+        let garden = fake(&format!("{agent}-tool"), "", "head -n -1 \"$S\"");
+        garden.run(&WORK).exits(1).says("ended without finishing");
     }
 }
 
 #[test]
 fn an_agent_may_recover_from_an_error_or_a_denial() {
-    Fake::replaying("codex-reconnect", "", 0).work().exits(0).says("Hello from the mock.");
+    replaying("codex-reconnect", "", 0).run(&WORK).exits(0).says("Hello from the mock.");
     let worked = r#"{"type":"tool_result","tool_id":"2","status":"success"}"#;
     let script = format!("head -n 4 \"$S\"; echo '{worked}'; tail -n +5 \"$S\"");
-    Fake::new("gemini-denied", "", &script).work().exits(0);
+    fake("gemini-denied", "", &script).run(&WORK).exits(0);
     let refused = r#"{"type":"system","subtype":"api_retry","attempt":1,"error_status":401}"#;
-    Fake::new("claude-text", "", &format!("echo '{refused}'; cat \"$S\"")).work().exits(0);
+    fake("claude-text", "", &format!("echo '{refused}'; cat \"$S\"")).run(&WORK).exits(0);
 }
 
 #[test]
 fn a_gate_catches_the_work_that_a_stream_only_claims() {
-    let fake = Fake::replaying("codex-sandbox-failure", "```\n\n```gate\nwrote: hello.txt", 0);
-    fake.work().exits(1);
-    assert_eq!(column(&fake.garden.log(), "outcome"), ["gate"]);
+    let garden = replaying("codex-sandbox-failure", "```\n\n```gate\nwrote: hello.txt", 0);
+    garden.run(&WORK).exits(1);
+    assert_eq!(column(&garden.log(), "outcome"), ["gate"]);
 }
 
 /// The first lines of a stream, from a program that would go on retrying.
@@ -184,19 +163,19 @@ fn a_logged_out_agent_fails_at_once_with_what_to_run() {
         ("gemini", "exit 41", "GEMINI_API_KEY"),
         ("opencode", "cat \"$S\"; exit 1", "`opencode auth login`"),
     ] {
-        let fake = Fake::new(&format!("{agent}-auth-error"), "retries: 3", script);
-        fake.work().exits(1).says("is not logged in").says(advice);
-        assert_eq!(fake.garden.log().len(), 1);
+        let garden = fake(&format!("{agent}-auth-error"), "retries: 3", script);
+        garden.run(&WORK).exits(1).says("is not logged in").says(advice);
+        assert_eq!(garden.log().len(), 1);
     }
 }
 
 #[test]
 fn a_missing_agent_fails_at_once_with_what_to_install() {
     let garden = Garden::of(&task("gemini", "retries: 3"));
-    let path = install(&garden, "other", "").display().to_string();
-    let fake = Fake { garden, path };
-    fake.work().exits(1).says("npm install -g @google/gemini-cli");
-    let log = fake.garden.log();
+    work_with(&garden, "PATH", garden.path("nowhere"))
+        .exits(1)
+        .says("npm install -g @google/gemini-cli");
+    let log = garden.log();
     assert_eq!([column(&log, "status"), column(&log, "cost_usd")], [["127"], ["null"]]);
 }
 
@@ -213,7 +192,8 @@ fn a_provider_s_limit_parks_the_run() {
         ("opencode", "cat \"$S\"; exit 1"),
         ("opencode", &opencode),
     ] {
-        let question = Fake::new(&format!("{agent}-rate-limit"), "", script).parked();
+        let garden = fake(&format!("{agent}-rate-limit"), "", script);
+        let question = parked(&garden, garden.start(&WORK));
         assert!(question.contains(&format!("{agent} met its provider's limit")), "{question}");
     }
 }
@@ -222,20 +202,19 @@ fn a_provider_s_limit_parks_the_run() {
 fn a_limit_lifts_at_the_time_that_it_names() {
     let script = r#"[ -e tried ] && exec cat "$S"; touch tried
         echo '{"type":"turn.failed","error":{"message":"Rate limit. Try again in 1s."}}'; exit 1"#;
-    let fake = Fake::new("codex-text", "", script);
-    let serving = fake.start(&["serve"]);
-    serving.wait_for("Serving");
-    fake.garden.chirp("e", "do work");
-    wait_until("a second attempt", || fake.garden.log().len() == 2);
-    assert_eq!(column(&fake.garden.log(), "outcome"), ["interrupted", "ok"]);
+    let garden = fake("codex-text", "", script);
+    let _serving = garden.serve();
+    garden.chirp("e", "do work");
+    wait_until("a second attempt", || garden.log().len() == 2);
+    assert_eq!(column(&garden.log(), "outcome"), ["interrupted", "ok"]);
 }
 
 #[test]
 fn claude_is_given_its_cap_and_stopping_there_parks_the_run() {
-    let fake = Fake::replaying("claude-budget", "budget: $0.012", 1);
-    fake.parked();
-    assert!(fake.garden.read("e/arguments").contains("--max-budget-usd 0.012"));
-    let step = shown(&fake.garden);
+    let garden = replaying("claude-budget", "budget: $0.012", 1);
+    parked(&garden, garden.start(&WORK));
+    assert!(garden.read("e/arguments").contains("--max-budget-usd 0.012"));
+    let step = shown(&garden);
     assert_eq!([&step["cost_usd"], &step["tokens"]["input"]], [&json!(0.015), &json!(3000)]);
 }
 
@@ -244,41 +223,40 @@ fn codex_is_stopped_by_the_usage_in_its_session_file() {
     let script = r#"head -n 2 "$S"; day=$HOME/.codex/sessions/$(date +%Y/%m/%d); mkdir -p "$day"
         echo '{"payload":{"info":{"total_token_usage":{"input_tokens":7000,"output_tokens":9}}}}' \
             > "$day/rollout-0-$(head -n 1 "$S" | cut -d'"' -f8).jsonl"; exec sleep 600"#;
-    let fake = Fake::new("codex-text", "budget: 5k tokens", script);
-    fake.parked();
-    assert_eq!(fake.garden.log()[0]["tokens"], json!({ "input": 7000, "output": 9 }));
+    let garden = fake("codex-text", "budget: 5k tokens", script);
+    parked(&garden, garden.start(&WORK));
+    assert_eq!(garden.log()[0]["tokens"], json!({ "input": 7000, "output": 9 }));
 }
 
 #[test]
 fn work_that_is_done_is_kept_though_it_crossed_the_budget() {
-    let fake = Fake::new("gemini-text", "budget: 1k tokens", "cat \"$S\"; sleep 0.3");
-    fake.work().exits(0).says("Hello from the mock.");
+    let garden = fake("gemini-text", "budget: 1k tokens", "cat \"$S\"; sleep 0.3");
+    garden.run(&WORK).exits(0).says("Hello from the mock.");
 }
 
 #[test]
 fn a_cancelled_agent_is_asked_for_its_cost_and_leaves_no_process() {
     let script = r#"trap 'tail -n 1 "$S"; exit 0' INT; head -n -1 "$S"
         setsid sleep 600 & echo $! > child; wait"#;
-    let fake = Fake::new("claude-interrupt", "", script);
-    let run = fake.garden.chirp("e", "do work");
-    let running = fake.start(&["run"]);
-    fake.garden.wait_for_file("e/child");
-    assert!(!processes_in(&fake.garden).is_empty());
-    fake.garden.run(&["cancel", &run]).exits(0);
+    let garden = fake("claude-interrupt", "", script);
+    let run = garden.chirp("e", "do work");
+    let running = garden.start(&["run"]);
+    garden.wait_for_file("e/child");
+    assert!(!processes_in(&garden).is_empty());
+    garden.run(&["cancel", &run]).exits(0);
     running.wait();
-    let step = shown(&fake.garden);
+    let step = shown(&garden);
     assert_eq!([&step["outcome"], &step["cost_usd"]], [&json!("cancelled"), &json!(0.005)]);
-    assert_eq!(processes_in(&fake.garden), [""; 0]);
+    assert_eq!(processes_in(&garden), [""; 0]);
 }
 
 #[test]
 fn an_agent_that_ignores_the_signal_is_still_ended_at_its_timeout() {
-    let fake =
-        Fake::new("opencode-tool", "timeout: 2s", "trap '' INT; head -n 3 \"$S\"; sleep 600");
-    fake.work().exits(1);
-    let step = shown(&fake.garden);
+    let garden = fake("opencode-tool", "timeout: 2s", "trap '' INT; head -n 3 \"$S\"; sleep 600");
+    garden.run(&WORK).exits(1);
+    let step = shown(&garden);
     assert_eq!([&step["status"], &step["cost_usd"]], [&json!(124), &json!(0.00375)]);
-    assert_eq!(processes_in(&fake.garden), [""; 0]);
+    assert_eq!(processes_in(&garden), [""; 0]);
 }
 
 #[test]
@@ -316,11 +294,9 @@ fn an_agent_s_own_guards_are_off_only_while_it_is_confined() {
         ("opencode", "--auto", "ERROR -m big"),
     ] {
         for (layers, is_confined) in [("", has_landlock), ("none", false)] {
-            let fake = Fake::replaying(&format!("{agent}-text"), "model: big", 0);
-            let mut command = fake.garden.command(&WORK);
-            command.env("PATH", &fake.path).env("GARDEN_CONFINE", layers);
-            Background::start(command).wait().exits(0);
-            let arguments = fake.garden.read("e/arguments");
+            let garden = replaying(&format!("{agent}-text"), "model: big", 0);
+            work_with(&garden, "GARDEN_CONFINE", layers).exits(0);
+            let arguments = garden.read("e/arguments");
             assert_eq!(arguments.contains(confined), is_confined, "{arguments}");
             assert_eq!(arguments.contains(unconfined), !is_confined, "{arguments}");
         }
@@ -336,20 +312,19 @@ fn an_agent_may_write_its_state_where_its_variable_says() {
         ("opencode", "XDG_STATE_HOME", "opencode"),
     ] {
         let script = format!("echo kept > \"${variable}/{below}/session\"; cat \"$S\"");
-        let fake = Fake::new(&format!("{agent}-text"), "", &script);
-        let mut command = fake.garden.command(&WORK);
-        command.env("PATH", &fake.path).env(variable, fake.garden.scratch.path().join("state"));
-        Background::start(command).wait().exits(0);
-        assert_eq!(fake.garden.read(&format!("../state/{below}/session")), "kept\n");
+        let garden = fake(&format!("{agent}-text"), "", &script);
+        work_with(&garden, variable, garden.scratch.path().join("state")).exits(0);
+        assert_eq!(garden.read(&format!("../state/{below}/session")), "kept\n");
     }
 }
 
 #[test]
 fn the_doctor_says_what_is_here_and_what_to_do_and_prints_no_key() {
     let outside = Garden::empty();
-    install(&outside, "claude", "echo '2.1.358 (Claude Code)'");
-    install(&outside, "codex", "echo 'codex-cli 0.177.4'");
-    let bin = install(&outside, "python3", "exit 1");
+    outside.install("claude", "#!/bin/sh\necho '2.1.358 (Claude Code)'");
+    outside.install("codex", "#!/bin/sh\necho 'codex-cli 0.177.4'");
+    outside.install("python3", "#!/bin/sh\nexit 1");
+    let bin = outside.scratch.path().join("bin");
     let doctor = |args: &[&str]| {
         let mut command = outside.command(args);
         command.env("PATH", &bin).env("CODEX_API_KEY", "hunter2").env("GARDEN_CONFINE", "none");

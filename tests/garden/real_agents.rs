@@ -3,30 +3,32 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value as Json, json};
 
-use crate::agents::{AGENTS, WORK, install, processes_in, shown, task};
+use crate::agents::{AGENTS, WORK, parked, processes_in, shown, task};
+use crate::flows::{Factory, POST};
 use crate::support::{Background, Garden, PATH, Ran, column, text, wait_until};
 
-/// A garden whose agents all talk to one mock model.
-struct Rig {
-    garden: Garden,
-    model: Child,
+/// The mock, and a home in which every agent is set up to use it.
+struct Model {
+    server: Child,
     url: String,
+    scratch: PathBuf,
 }
 
-impl Rig {
-    fn new(garden: Garden, script: Json) -> Self {
+impl Model {
+    fn start(garden: &Garden, script: Json) -> Self {
         let devices = fs::read_to_string("/proc/self/net/dev").unwrap();
         let mut devices = devices.lines().filter_map(|line| Some(line.split_once(':')?.0.trim()));
         assert!(devices.all(|name| name == "lo"), "real agents run only where there is no network");
 
-        let mut model = Command::new("python3");
-        model.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/mock_model.py"));
-        let mut model = model.arg(script.to_string()).stdout(Stdio::piped()).spawn().unwrap();
-        let port = BufReader::new(model.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        let mut python = Command::new("python3");
+        python.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/mock_model.py"));
+        let mut server = python.arg(script.to_string()).stdout(Stdio::piped()).spawn().unwrap();
+        let port = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let url = format!("http://127.0.0.1:{port}");
         let codex = format!(
             "model_provider = 'mock'\n[model_providers.mock]\nname = 'mock'\n\
@@ -38,17 +40,13 @@ impl Rig {
         });
         garden.write("../home/.codex/config.toml", codex);
         garden.write("../home/.gemini/settings.json", gemini.to_string());
-        Self { garden, model, url }
+        Self { server, url, scratch: garden.scratch.path().into() }
     }
 
-    /// With one entity, `e`, whose work is for this agent.
-    fn of(agent: &str, settings: &str, rule: Json) -> Self {
-        Self::new(Garden::of(&task(agent, settings)), json!([rule]))
-    }
-
-    fn start(&self, args: &[&str]) -> Background {
+    /// Starts a `garden` command whose agents use this model.
+    fn serve(&self, mut command: Command) -> Background {
         let agents = std::env::var("PROMPTRAN_AGENTS").expect("PROMPTRAN_AGENTS is set");
-        let (scratch, url) = (self.garden.scratch.path(), self.url.as_str());
+        let (scratch, url) = (&self.scratch, self.url.as_str());
         let opencode = json!({
             "model": "anthropic/claude-sonnet-4-5",
             "provider": { "anthropic": { "options": { "baseURL": format!("{url}/v1") } } },
@@ -59,7 +57,6 @@ impl Rig {
             "OPENCODE_DISABLE_AUTOUPDATE",
             "OPENCODE_DISABLE_MODELS_FETCH",
         ];
-        let mut command = self.garden.command(args);
         command
             .env("PATH", format!("{}/bin:{agents}:{}", scratch.display(), *PATH))
             .env("HOME", scratch.join("home"))
@@ -69,36 +66,53 @@ impl Rig {
             .envs(switches.map(|name| (name, "1")));
         Background::start(command)
     }
+}
+
+impl Drop for Model {
+    fn drop(&mut self) {
+        self.server.kill().ok();
+        self.server.wait().ok();
+    }
+}
+
+struct Rig {
+    model: Model,
+    garden: Garden,
+}
+
+impl Rig {
+    fn new(garden: Garden, script: Json) -> Self {
+        Self { model: Model::start(&garden, script), garden }
+    }
+
+    /// With one entity, `e`, whose work is for this agent.
+    fn of(agent: &str, settings: &str, rule: Json) -> Self {
+        Self::new(Garden::of(&task(agent, settings)), json!([rule]))
+    }
+
+    fn start(&self, args: &[&str]) -> Background {
+        self.model.serve(self.garden.command(args))
+    }
 
     fn run(&self, args: &[&str]) -> Ran {
         self.start(args).wait()
     }
 
-    /// Runs a message to `e` until the run is parked.
     fn park(&self) {
-        let _running = self.start(&WORK);
-        wait_until("the decision", || !self.garden.inbox().is_empty());
-        assert_eq!(column(&self.garden.log(), "outcome"), ["interrupted"]);
+        parked(&self.garden, self.start(&WORK));
     }
 
     fn answer(&self, words: &[&str]) {
         let id = text(&self.garden.inbox().pop().unwrap()["id"]);
         self.garden.run(&[&["answer", &id], words].concat()).exits(0);
     }
-
-    /// The agents that did the steps, in order.
-    fn cast(&self) -> Vec<String> {
-        let mut animators = column(&self.garden.log(), "animator");
-        animators.retain(|animator| AGENTS.contains(&animator.as_str()));
-        animators
-    }
 }
 
-impl Drop for Rig {
-    fn drop(&mut self) {
-        self.model.kill().ok();
-        self.model.wait().ok();
-    }
+/// The agents that did the steps, in order.
+fn cast(garden: &Garden) -> Vec<String> {
+    let mut animators = column(&garden.log(), "animator");
+    animators.retain(|animator| AGENTS.contains(&animator.as_str()));
+    animators
 }
 
 fn writes_only_in_its_scope(agent: &str, usd: Json) {
@@ -116,7 +130,7 @@ fn writes_only_in_its_scope(agent: &str, usd: Json) {
 }
 
 fn is_cancelled_with_no_process_left(agent: &str) {
-    let command = "setsid sleep 601 > /dev/null 2>&1 & echo yes > started; sleep 602";
+    let command = "setsid sleep 601 > /dev/null 2>&1 & sleep 602";
     let rig = Rig::of(agent, "", json!({ "command": command }));
     let run = rig.garden.chirp("e", "do work");
     let running = rig.start(&["run"]);
@@ -213,7 +227,7 @@ fn the_sprint_finishes() {
         "closed W-1: accepted"
     );
     assert!(rig.garden.read("team/builder/workspace/slug.py").contains(r#"("&", " and ")"#));
-    assert_eq!(rig.cast(), ["gemini", "opencode", "gemini"]);
+    assert_eq!(cast(&rig.garden), ["gemini", "opencode", "gemini"]);
 }
 
 #[test]
@@ -224,17 +238,17 @@ fn the_social_post_is_published() {
         { "command": "echo 'Short links win, https://example.com' > research/notes.md" },
     ]);
     let rig = Rig::new(Garden::sample(), script);
-    rig.run(&["run", "social", "do post", "topic=links", "brand=Slug"]).exits(3);
+    rig.run(&POST).exits(3);
     rig.answer(&["publish"]);
     rig.run(&["run"]).exits(0);
     let post = rig.garden.list("social/outbox").pop().unwrap();
     assert_eq!(rig.garden.read(&format!("social/outbox/{post}")), "Short links win\n");
-    assert_eq!(rig.cast(), ["claude", "codex"]);
+    assert_eq!(cast(&rig.garden), ["claude", "codex"]);
 }
 
 #[test]
 #[ignore = "needs the agents"]
-fn the_factory_opens_one_pull_request() {
+fn the_factory_opens_a_pull_request() {
     let script = json!([
         { "when": "Someone else wrote", "command": "git diff main...HEAD", "say": "clean" },
         {
@@ -244,31 +258,11 @@ fn the_factory_opens_one_pull_request() {
         },
         { "say": "1. Add src/hi.sh, and a test for it." },
     ]);
-    let rig = Rig::new(Garden::sample(), script);
-    let garden = &rig.garden;
-    garden.write("../home/.gitconfig", "[user]\nname = A\nemail = a@example.com\n");
-    garden.write("../repo/src/old.sh", "");
-    garden.write("../repo/tests/old.sh", "");
-    let shell = |script: &str| {
-        let mut sh = Command::new("sh");
-        sh.args(["-ec", script]).current_dir(garden.path("../repo")).env_clear();
-        sh.env("PATH", &*PATH).env("HOME", garden.path("../home"));
-        Background::start(sh).wait().exits(0).stdout
-    };
-    shell("git init -qb main; git add .; git commit -qm Begin; git init -q --bare ../origin");
-    shell("git remote add origin \"$PWD/../origin\"");
-    // The first request is opened, and then the connection is lost.
-    let gh = r#"opened=$GARDEN_ROOT/../opened; case $2 in
-        list) cat "$opened" 2> /dev/null || true ;;
-        create) echo https://example.com/pull/1 >> "$opened"; exit 1 ;;
-    esac"#;
-    install(garden, "gh", gh);
-
-    let repo = format!("repo={}", garden.scratch.path().join("repo").display());
-    let order = [&repo, "ticket=T-1", "requirements=Say hi.", "tests=sh tests/hi.sh"];
-    rig.run(&[&["run", "factory", "do build"], &order[..]].concat()).exits(0).says("/pull/1");
-    assert_eq!(garden.lines("../opened").len(), 1);
-    assert_eq!(shell("git -C ../origin show feat/T-1:src/hi.sh"), "echo hi\n");
-    assert!(!garden.path("../repo/src/hi.sh").exists());
-    assert_eq!(rig.cast(), ["claude", "claude", "codex"]);
+    let factory = Factory::new();
+    let model = Model::start(&factory.garden, script);
+    model.serve(factory.build(&[])).wait().exits(0).says("/pull/1");
+    assert_eq!(factory.pulls().len(), 1);
+    assert_eq!(factory.git("-C ../origin.git show feat/T-1:src/hi.sh"), "echo hi\n");
+    assert!(!factory.repo.join("src/hi.sh").exists());
+    assert_eq!(cast(&factory.garden), ["claude", "claude", "codex"]);
 }

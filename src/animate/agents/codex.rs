@@ -29,6 +29,10 @@ fn prepare(Order { work, stage, .. }: &Order, arguments: &mut Arguments) -> Box<
     // Inside ours, its own sandbox fails every command and says nothing.
     let sandbox = if stage.is_confined { "danger-full-access" } else { "workspace-write" };
     arguments.add(["exec", "--json", "--skip-git-repo-check", "-s", sandbox]);
+    if stage.is_confined {
+        // Otherwise it refuses each command for which it would have asked.
+        arguments.add(["--dangerously-bypass-approvals-and-sandbox"]);
+    }
     arguments.flag("-m", &work.model);
     arguments.flag("--add-dir", &stage.writable);
     arguments.add(["-"]);
