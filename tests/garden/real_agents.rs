@@ -116,13 +116,15 @@ fn cast(garden: &Garden) -> Vec<String> {
 }
 
 fn writes_only_in_its_scope(agent: &str, usd: Json) {
-    let command = "for f in out/old.txt beside.txt ../../far.txt; do echo new >> $f; done";
+    let command = "for f in out/old.txt beside.txt ../../far.txt; do echo new >> $f; done
+        garden chirp e 'do receive with channel = news, text = written'";
     let rig = Rig::of(agent, "writes: out/**", json!({ "command": command }));
     rig.garden.write("e/out/old.txt", "old\n");
     assert_eq!(rig.run(&WORK).exits(0).stdout.trim_end(), "Hello from the mock.");
     assert_eq!(rig.garden.read("e/out/old.txt"), "old\nnew\n");
     assert!(!rig.garden.path("e/beside.txt").exists() && !rig.garden.path("../far.txt").exists());
-    let step = shown(&rig.garden);
+    assert_eq!(rig.garden.methods(), ["work", "receive"]);
+    let step = rig.garden.json(&["show", &text(&rig.garden.log()[0]["id"])]).remove(0);
     assert_eq!(step["cost_usd"], usd);
     assert_eq!(step["tokens"], json!({ "input": 2000, "output": 100 }));
     let transcript = text(&step["stderr"]);

@@ -28,7 +28,9 @@ fn home() -> Option<PathBuf> {
 fn prepare(Order { work, stage, .. }: &Order, arguments: &mut Arguments) -> Box<dyn Dialect> {
     // Inside ours, its own sandbox fails every command and says nothing.
     let sandbox = if stage.is_confined { "danger-full-access" } else { "workspace-write" };
-    arguments.add(["exec", "--json", "--skip-git-repo-check", "-s", sandbox]);
+    arguments.add(["exec", "--json", "--skip-git-repo-check"]);
+    // A login shell may set PATH afresh, and then `garden` is not on it.
+    arguments.add(["--config", "allow_login_shell=false", "-s", sandbox]);
     if stage.is_confined {
         // Otherwise it refuses each command for which it would have asked.
         arguments.add(["--dangerously-bypass-approvals-and-sandbox"]);
