@@ -42,6 +42,10 @@ pub trait Listener {
 
     fn event(&self, id: ActivationId, event: &AgentEvent);
 
+    /// Resolves when this agent has used its budget. Unlike a stop, that ends only the agent: if it
+    /// has just finished, its work still goes to the gate.
+    fn enough(&self, id: ActivationId) -> oneshot::Receiver<()>;
+
     /// An agent's request for permission. It resolves to the index of a choice, and dropping the
     /// sender refuses it.
     fn permission(

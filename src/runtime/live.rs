@@ -17,6 +17,8 @@ const TAIL_BYTES: usize = 256 << 10;
 #[derive(Default)]
 pub(super) struct Live {
     pub stop: Option<oneshot::Sender<()>>,
+    /// Ends its agent alone.
+    pub enough: Option<oneshot::Sender<()>>,
     /// From `garden chirp` inside the step.
     pub sends: Vec<(String, Call)>,
     pub brief: Option<Arc<str>>,
@@ -58,6 +60,12 @@ impl Listener for Ear {
             self.reports.send(Report::Used(id, *cost)).ok();
         }
         self.events.send(Event::Agent { id, event: event.clone().into() }).ok();
+    }
+
+    fn enough(&self, id: ActivationId) -> oneshot::Receiver<()> {
+        let (enough, told) = oneshot::channel();
+        self.live.borrow_mut().entry(id).and_modify(|live| live.enough = Some(enough));
+        told
     }
 
     fn permission(

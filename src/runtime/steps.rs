@@ -169,7 +169,13 @@ impl Runtime {
             News::Ended(ended) => self.finish_steps(ended),
             News::Report(Report::Used(id, cost)) => {
                 if self.engine.meter(id, cost, Timestamp::now()) {
-                    self.steps.stop(|over| *over == id);
+                    let enough = self
+                        .steps
+                        .live
+                        .borrow_mut()
+                        .get_mut(&id)
+                        .and_then(|live| live.enough.take());
+                    enough.and_then(|enough| enough.send(()).ok());
                 }
                 // What it has spent must count even if the runtime is killed.
                 self.decide_surely(Input::Lasting(id));

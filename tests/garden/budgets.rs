@@ -152,6 +152,16 @@ fn an_agent_is_stopped_when_its_streamed_usage_crosses_the_budget() {
 }
 
 #[test]
+fn work_that_crosses_the_budget_with_its_last_request_is_gated_and_kept() {
+    let garden = agents("budget: $0.50", "", "");
+    garden.write("a/entity.md", format!("{WORK}```gate\nrun: sleep 0.2\n```\n"));
+    garden.write("a/enough", "");
+    garden.install("opencode", &OPENCODE.replace("step stop;", "step stop; sleep 0.2;"));
+    garden.run(&["--animate", "a=opencode", "run", "a", "do work with need = 0"]).exits(0);
+    assert_eq!(costs(&garden), ["ok 1.0"]);
+}
+
+#[test]
 fn what_an_agent_had_spent_when_the_runtime_was_killed_still_counts() {
     let garden = agents("budget: $10", "", "");
     let running = garden.start(&["--animate", "a=opencode", "run", "a", "do work with need = 1"]);

@@ -116,6 +116,7 @@ impl Session<'_> {
         let mut glances = interval(GLANCE);
         glances.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let clock = Clock::default();
+        let mut enough = Stop::Possible(self.shared.listener.enough(self.job.id));
         // Set once the program is to go.
         let mut deadline = None;
         let status = loop {
@@ -136,7 +137,7 @@ impl Session<'_> {
             self.publish().await?;
             tokio::select! {
                 status = kept.wait() => break Some(status),
-                () = stop.requested(), if deadline.is_none() => match self.report.verdict {
+                () = either(stop, &mut enough), if deadline.is_none() => match self.report.verdict {
                     // The work is done and paid for, so it is left to exit.
                     Some(Ok(())) => deadline = Some(Instant::now() + GRACE),
                     _ => self.cut_short = Some(Finish::stopped()),
@@ -200,6 +201,10 @@ impl Session<'_> {
         }
         self.capture.append(&self.transcript.take()).await
     }
+}
+
+async fn either(one: &mut Stop, other: &mut Stop) {
+    one.unless(other.requested()).await;
 }
 
 /// Waits for ever if there is nothing to write, or nowhere to.

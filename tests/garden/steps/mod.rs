@@ -33,6 +33,10 @@ struct Bench {
 struct Sink(Rc<RefCell<String>>);
 
 impl Listener for Sink {
+    fn enough(&self, _: ActivationId) -> oneshot::Receiver<()> {
+        oneshot::channel().1
+    }
+
     fn output(&self, _: ActivationId, _: Stream, text: &str) {
         self.0.borrow_mut().push_str(text);
     }
