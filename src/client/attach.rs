@@ -1,9 +1,10 @@
 //! A runtime in another process, behind the same channels as one in this process.
 
 use std::collections::HashMap;
+use std::io::ErrorKind;
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use futures_util::{Stream, StreamExt};
 use tokio::net::UnixStream;
 use tokio::net::unix::OwnedWriteHalf;
@@ -16,8 +17,18 @@ use crate::runtime::socket::Address;
 
 /// `None` when no runtime answers.
 pub(super) async fn attach(root: &Path, with_events: bool) -> Result<Option<Session>> {
-    let Ok(address) = Address::of(root) else { return Ok(None) };
-    let Ok(stream) = UnixStream::connect(&address.path).await else { return Ok(None) };
+    let connect = async {
+        let address = Address::of(root)?;
+        UnixStream::connect(&address.path).await
+    };
+    let stream = match connect.await {
+        Ok(stream) => stream,
+        // Another user's garden, or a sandbox: waiting would not help.
+        Err(error) if error.kind() == ErrorKind::PermissionDenied => {
+            return Err(error).context("cannot reach this garden's runtime at .garden/socket");
+        }
+        Err(_) => return Ok(None),
+    };
     let (reader, mut writer) = stream.into_split();
     let mut lines = Box::pin(wire::read(reader, u64::MAX));
     let Some(ToClient::Hello { version, pid }) = lines.next().await else { return Ok(None) };
