@@ -97,6 +97,10 @@ fn reset_time(text: &str, now: &ZonedDateTime) -> Option<Timestamp> {
     if let Some(found) = INSTANT.captures(text) {
         return found[1].parse().ok();
     }
+    // Some versions of Claude Code end the message with the second.
+    if let Some(second) = text.rsplit_once('|').and_then(|(_, second)| second.trim().parse().ok()) {
+        return Timestamp::from_second(second).ok();
+    }
     if let Some(found) = DELAY.captures(text) {
         let delay = humantime::parse_duration(&found[1].replace(',', "").to_lowercase()).ok()?;
         return now.timestamp().checked_add(delay).ok();
@@ -147,6 +151,7 @@ mod tests {
             ("Your quota will reset after 2h3m4s.", Some("2027-12-30T18:03:24Z")),
             ("Please retry in 34.5s.", Some("2027-12-30T16:00:54.5Z")),
             ("Try again in 1 day, 2 hours.", Some("2027-12-31T18:00:20Z")),
+            ("Claude AI usage limit reached|1830297600", Some("2028-01-01T00:00:00Z")),
             ("Try again later", None),
             ("resets 5 times", None),
             ("resets 99pm", None),
