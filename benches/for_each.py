@@ -49,7 +49,9 @@ def main() -> None:
             timings = [spread(items, concurrency) for _ in range(args.rounds)]
             seconds.append(statistics.median(timing.seconds for timing in timings))
             peaks.append(max(timing.peak_mb for timing in timings))
-            print(f"concurrency {concurrency}, {items} items: {seconds[-1]:.2f} s, {peaks[-1]:.0f} MB")
+            print(
+                f"concurrency {concurrency}, {items} items: {seconds[-1]:.2f} s, {peaks[-1]:.0f} MB"
+            )
         growth = seconds[1] / seconds[0]
         print(f"concurrency {concurrency}: ten times the items take {growth:.1f} times as long")
         expect(growth <= MOST_GROWTH, f"over {MOST_GROWTH}x")

@@ -1,7 +1,7 @@
 //! The files that a glob covers, for finding what changed. Unlike a trigger's, they may be hidden.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::snapshot::Entry;
 use super::{Glob, tree};
@@ -39,6 +39,15 @@ impl Pattern {
             Some(first) if self.is_literal => self.glob.matches(first.as_ref()),
             _ => self.glob.matches(path),
         }
+    }
+
+    /// Those of these absolute paths that [`Pattern::files`] would list.
+    pub fn files_among(&self, paths: &[PathBuf]) -> Vec<Entry> {
+        let base = &self.glob.base;
+        let names = paths.iter().filter_map(|path| path.strip_prefix(base).ok());
+        let names =
+            names.filter(|name| self.covers(name) && name.iter().all(|part| part != ".git"));
+        names.filter_map(|name| Some(Entry::at(base, name)?.followed(base))).collect()
     }
 
     /// A link to a file counts as that file.

@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::scripted::{LAYERS, Scripted, commit_all, method};
-use crate::support::{column, text};
+use crate::support::{Garden, column, text};
 
 fn coded(language: &str, code: &str, settings: &str, gate: &str) -> Scripted {
     Scripted::of("", &method(&format!("```{language}\n{code}\n```"), settings, gate))
@@ -204,4 +204,16 @@ fn a_persons_work_goes_through_the_gate_too() {
     garden.go().exits(3);
     garden.answer("ok").says("wrote: signed");
     assert_eq!(garden.outcomes(), ["ok", "gate"]);
+}
+
+#[test]
+fn a_change_in_scope_satisfies_only_the_wrote_that_matches_it() {
+    for (glob, status) in [("*.md", 0), ("other.md", 1)] {
+        let garden = Garden::of(&format!(
+            "# To go\n\n```sh\necho x > notes.md\n```\n\n```settings\nworkdir: ../work\nwrites: *.md\n```\n\n\
+             ```gate\nwrote: {glob}\n```\n"
+        ));
+        garden.write("work/other.md", "old");
+        garden.run(&["run", "e", "do go"]).exits(status);
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use regex::RegexBuilder;
 use serde::{Deserialize, Serialize};
@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::some_of;
 use crate::language::{Gate, Test, unfenced};
 use crate::model::limit;
-use crate::workspace::{Difference, Glob, Keep, Pattern, Snapshot, read_text};
+use crate::workspace::{Difference, Entry, Glob, Keep, Pattern, Snapshot, read_text};
 
 /// Why a check did not pass.
 pub enum Objection {
@@ -30,43 +30,60 @@ fn unless(is_met: bool, why: impl FnOnce() -> String) -> Verdict {
 
 /// What each glob of `wrote` and `unchanged` matched before the first attempt.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Baseline(BTreeMap<String, Snapshot>);
+pub struct Baseline {
+    globs: BTreeMap<String, Snapshot>,
+    /// Files that are known to have changed, which can spare `wrote` a search of its own.
+    #[serde(skip)]
+    pub leads: Vec<PathBuf>,
+}
 
 impl Baseline {
     /// Adds the globs that it lacks, and says whether there were any.
     pub fn extend(&mut self, workdir: &Path, gate: &Gate) -> io::Result<bool> {
-        let known = self.0.len();
+        let known = self.globs.len();
         for check in &gate.checks {
             if let Test::Wrote(glob) | Test::Unchanged(glob) = &check.test
-                && !self.0.contains_key(glob)
+                && !self.globs.contains_key(glob)
             {
                 let pattern = Pattern::new(workdir, glob)?;
                 let files = Snapshot::take(&pattern.glob.base, pattern.files(), Keep::Digests);
-                self.0.insert(glob.clone(), files);
+                self.globs.insert(glob.clone(), files);
             }
         }
-        Ok(self.0.len() > known)
+        Ok(self.globs.len() > known)
     }
 
-    fn changes(&self, workdir: &Path, glob: &str) -> Result<Vec<(String, Difference)>, Objection> {
+    fn changes(
+        &self,
+        workdir: &Path,
+        glob: &str,
+        files: impl Fn(&Pattern) -> Vec<Entry>,
+    ) -> Result<Vec<(String, Difference)>, Objection> {
         let pattern = Pattern::new(workdir, glob).map_err(cannot_run)?;
-        let before = self.0.get(glob).ok_or_else(|| cannot_run("its baseline is missing"))?;
+        let before = self.globs.get(glob).ok_or_else(|| cannot_run("its baseline is missing"))?;
         let base = &pattern.glob.base;
-        let changes = before.changes(base, pattern.files()).into_iter();
+        let changes = before.changes(base, files(&pattern)).into_iter();
         Ok(changes
             .map(|change| (name(workdir, &base.join(change.name)), change.difference))
             .collect())
     }
 
     pub fn wrote(&self, workdir: &Path, glob: &str) -> Verdict {
-        let changes = self.changes(workdir, glob)?;
         let is_written =
             |(_, how): &(_, Difference)| matches!(how, Difference::Added | Difference::Changed);
-        unless(changes.iter().any(is_written), || "no such file was created or changed".into())
+        let is_lead_written = !self.leads.is_empty()
+            && self
+                .changes(workdir, glob, |pattern| pattern.files_among(&self.leads))?
+                .iter()
+                .any(is_written);
+        unless(
+            is_lead_written || self.changes(workdir, glob, Pattern::files)?.iter().any(is_written),
+            || "no such file was created or changed".into(),
+        )
     }
 
     pub fn unchanged(&self, workdir: &Path, glob: &str) -> Verdict {
-        let changes = self.changes(workdir, glob)?;
+        let changes = self.changes(workdir, glob, Pattern::files)?;
         unless(changes.is_empty(), || {
             some_of(changes.iter().map(|(name, how)| format!("{name} ({})", how.verb())))
         })

@@ -73,11 +73,16 @@ fn order(checks: &[Check]) -> Vec<usize> {
 
 fn refusal(checks: &[Check], verdicts: Vec<Verdict>) -> Option<Finish> {
     let (mut lines, mut ending) = (Vec::new(), Ending::GateRefused);
+    let mut last_reason = &None;
     for (Check { written, because, .. }, verdict) in checks.iter().zip(verdicts) {
-        let because = because.as_ref().map(|why| format!(" (because: {why})")).unwrap_or_default();
         match verdict {
             Ok(()) => {}
             Err(Objection::No(why)) => {
+                // An inset's checks share their reason, which is said once.
+                let is_news = std::mem::replace(&mut last_reason, because) != because;
+                let because =
+                    because.iter().filter(|_| is_news).map(|why| format!(" (because: {why})"));
+                let because: String = because.collect();
                 lines.push(format!("the gate `{written}` failed{because}: {why}"))
             }
             Err(Objection::CannotRun(why)) => {

@@ -71,8 +71,10 @@ impl Inspection {
         place.checkout.is_some() || !place.watched(root).is_empty()
     }
 
-    /// Comes before the gate, whose commands may write more than the step could.
-    pub fn after_work(&self, neighbours: &Neighbours) -> io::Result<Vec<Finish>> {
+    /// Comes before the gate, whose commands may write more than the step could. Also gives
+    /// the files that it saw the step rightly change.
+    pub fn after_work(&self, neighbours: &Neighbours) -> io::Result<(Vec<Finish>, Vec<PathBuf>)> {
+        let mut changed = Vec::new();
         let Context { attempt, place, ledger, guards, .. } = &self.context;
         let mut failures = Vec::from_iter(self.check_orders());
         if let Some((audit, scope)) = self.audit.as_ref().zip(place.scope.as_ref()) {
@@ -82,11 +84,12 @@ impl Inspection {
                     && !displaced.contains(path)
                     && !neighbours.explain(root, path)
             };
-            let found = audit.check(scope, &root.join(attempt.aside()), suspects);
+            let found = audit
+                .check(scope, &root.join(attempt.aside()), suspects, |path| changed.push(path));
             failures.extend(self.failure(&format!("wrote outside {}", scope.describe()), &found));
             ledger.remove(attempt.key, Page::Scope)?;
         }
-        Ok(failures)
+        Ok((failures, changed))
     }
 
     pub fn after_gate(&self, neighbours: &Neighbours) -> io::Result<Vec<Finish>> {

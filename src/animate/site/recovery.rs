@@ -65,7 +65,7 @@ fn finish(root: &Path, ledger: &Ledger, key: MessageId, page: Page) -> io::Resul
             let scope = Scope::new(&audit.workdir, &audit.globs)?;
             let suspects =
                 |path: &Path| is_of_its_time(path) && (attempt.root != root || reach.exposes(path));
-            let found = audit.check(&scope, &root.join(attempt.aside()), suspects);
+            let found = audit.check(&scope, &root.join(attempt.aside()), suspects, drop);
             (attempt, found)
         }
         Page::Repository => {

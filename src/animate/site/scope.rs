@@ -108,19 +108,22 @@ impl Audit {
     }
 
     /// Finds and undoes what is out of scope. `suspects` says whether the step could have made the
-    /// last write to a path.
+    /// last write to a path, and `allowed` is told of each change that is in scope.
     pub fn check(
         &self,
         scope: &Scope,
         aside: &Path,
         suspects: impl Fn(&Path) -> bool,
+        mut allowed: impl FnMut(PathBuf),
     ) -> Vec<Trespass> {
         let mut found = Vec::new();
         for (base, snapshot) in &self.watched {
             let mut undo = Undo::new(base, aside.into());
             for change in snapshot.changes(base, self.list(scope, base)) {
                 let path = base.join(&change.name);
-                if !scope.allows(&path) && !self.granted.contains(&path) && suspects(&path) {
+                if scope.allows(&path) {
+                    allowed(path);
+                } else if !self.granted.contains(&path) && suspects(&path) {
                     let name = path.strip_prefix(&self.workdir).unwrap_or(&path).display();
                     found.push(Trespass {
                         what: format!("{name} ({})", change.difference.verb()),

@@ -108,7 +108,7 @@ impl Visit<'_> {
         let (running, also) = (shared.sites.traffic.running(), granted.clone());
         let inspection = self.with(move |context| Inspection::begin(context, also, &running));
         let (inspection, baseline) = tokio::join!(inspection, self.baseline());
-        let (inspection, baseline) = (Arc::new(inspection?), baseline?);
+        let (inspection, mut baseline) = (Arc::new(inspection?), baseline?);
         if let Some(scope) = &place.scope {
             let folders = scope.folders().into_iter().chain(place.repository.clone());
             stage.writable = folders.filter(|folder| !folder.starts_with(&place.workdir)).collect();
@@ -120,7 +120,8 @@ impl Visit<'_> {
         *finish = self.animate(&stage, stop).await?;
 
         let (inspecting, neighbours) = (inspection.clone(), presence.neighbours());
-        let failures = blocking(move || inspecting.after_work(&neighbours)).await?;
+        let (failures, changed) = blocking(move || inspecting.after_work(&neighbours)).await?;
+        baseline.leads = changed;
         failures.into_iter().for_each(|failure| finish.overrule(failure));
         if *is_agent {
             stage.allow(place.workdir.clone());
