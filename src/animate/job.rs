@@ -95,6 +95,8 @@ pub struct Finish {
     /// Files that an agent may not change and that changed while it ran. They have been put back
     /// as they were, and the changes are kept until [`super::Animators::put_back`].
     pub set_aside: Vec<String>,
+    /// What a person should be told, however the step ended. One line each.
+    pub notices: Vec<String>,
     /// To be dropped once the writes are in their files.
     pub lock: Option<EntityLock>,
 }
@@ -126,6 +128,7 @@ impl Finish {
         }
         let errors = self.error.take().into_iter().chain(failure.error);
         self.error = errors.reduce(|first, second| format!("{first}\n{second}"));
+        self.notices.extend(failure.notices);
         (self.writes, self.sends, self.lock) = Default::default();
     }
 
