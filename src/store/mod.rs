@@ -31,6 +31,7 @@ pub use lock::Lock;
 pub use mirror::{Mirror, Pass, Passed};
 pub use output::{last_bytes, reply_text, tail};
 pub use recovery::Recovered;
+pub use replay::keep_conflict;
 pub use trust::{is_trusted, trust};
 
 use crate::model::{Change, EntityName, GardenPath, Item, ItemKey, Record, Seq};

@@ -15,21 +15,26 @@ pub(super) fn replay(file: &Path, effects: &[&FileEffect]) -> io::Result<Option<
         other => Some(other?),
     };
     let (wanted, is_explained) = resolve(found.as_deref().unwrap_or_default(), effects);
-    let mut copy = None;
-    if let (false, Some(found)) = (is_explained, &found) {
-        let name = file.file_name().unwrap_or_default().to_string_lossy();
-        let name = format!("{name}.conflict-{}", Digest::of(found).short());
-        let mut kept = fs::File::create(file.with_file_name(&name))?;
-        kept.write_all(found)?;
-        kept.sync_all()?;
-        copy = Some(name);
-    }
+    let copy = found
+        .as_ref()
+        .filter(|_| !is_explained)
+        .map(|found| keep_conflict(file, found))
+        .transpose()?;
     if found.as_ref() != Some(&wanted) {
         let mut file = effects::open(file, false)?;
         file.write_all(&wanted)?;
         file.set_len(wanted.len() as u64)?;
     }
     Ok(copy)
+}
+
+/// Keeps contents that are about to be replaced beside their file, and gives the copy's name.
+pub fn keep_conflict(file: &Path, contents: &[u8]) -> io::Result<String> {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    let name = format!("{name}.conflict-{}", Digest::of(contents).short());
+    let mut kept = fs::File::create(file.with_file_name(&name))?;
+    kept.write_all(contents)?;
+    kept.sync_all().map(|()| name)
 }
 
 /// What the file should hold, and whether that loses nothing of `found` that was put there by others.

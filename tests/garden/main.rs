@@ -13,6 +13,7 @@ mod flows;
 mod gates;
 mod hoppers;
 mod mending;
+mod neighbours;
 mod orders;
 mod paper;
 mod people;

@@ -22,6 +22,10 @@ pub struct Place {
     pub is_confined: bool,
     /// Its gate runs commands, which may write in the working folder.
     pub has_commands: bool,
+    /// The files that its gate wants it to write, by name. Nobody else may be writing them for it.
+    pub targets: Vec<PathBuf>,
+    /// Its gate wants it to write some match of a glob.
+    has_vague_target: bool,
 }
 
 impl Place {
@@ -37,7 +41,15 @@ impl Place {
         let scope = site.writes.as_ref().map(|globs| Scope::new(&workdir, globs)).transpose()?;
         let may_commit = scope.as_ref().is_some_and(|scope| !scope.globs.is_empty());
         let repository = checkout.as_ref().filter(|_| may_commit).map(Checkout::for_commits);
+        let wanted = site.gate.checks.iter().filter_map(|check| match &check.test {
+            Test::Wrote(glob) => Some(glob),
+            _ => None,
+        });
+        let is_named = |glob: &&String| !glob.contains(['*', '?', '[', '{', '\\']);
+        let (named, vague): (Vec<_>, Vec<_>) = wanted.partition(is_named);
         Ok(Self {
+            targets: named.into_iter().map(|name| workdir.join(name)).collect(),
+            has_vague_target: !vague.is_empty(),
             is_confined: scope.is_some() && confinement().landlock.is_some(),
             has_commands: site
                 .gate
@@ -58,9 +70,10 @@ impl Place {
         folders
     }
 
-    /// Whether its scope is finer than folders.
+    /// Whether what changes in its folders will be taken as its doing.
     pub fn is_checked(&self) -> bool {
-        self.scope.as_ref().is_some_and(|scope| !scope.partial_folders().is_empty())
+        self.has_vague_target
+            || self.scope.as_ref().is_some_and(|scope| !scope.partial_folders().is_empty())
     }
 
     /// Where it could write what it may not, as far as that can be looked for afterwards.

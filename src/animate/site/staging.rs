@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Edit, FileEffect, GardenPath, folder};
+use crate::model::{Edit, FileEffect, folder};
+use crate::store::keep_conflict;
 use crate::workspace::Bytes;
 
 #[derive(Serialize, Deserialize)]
@@ -20,7 +21,7 @@ enum Was {
 
 /// How to take the effects out. Doing it twice does no harm.
 #[derive(Serialize, Deserialize)]
-pub struct Staged(Vec<(GardenPath, Was)>);
+pub struct Staged(Vec<(FileEffect, Was)>);
 
 /// A file in a hopper would be taken as a message at once.
 fn can_stage(effect: &&FileEffect) -> bool {
@@ -44,7 +45,7 @@ impl Staged {
                 (Ok(found), Edit::Append { .. }) => Was::Shorter(found.len()),
                 (Ok(_), Edit::Write { .. }) => Was::Holding(Bytes(fs::read(file)?)),
             };
-            Ok((effect.path.clone(), was))
+            Ok((effect.clone(), was))
         };
         effects.iter().filter(can_stage).map(was).collect::<io::Result<_>>().map(Self)
     }
@@ -61,10 +62,11 @@ impl Staged {
         Ok(())
     }
 
-    /// The files are on disk as they were when this returns.
+    /// The files are on disk without the effects when this returns. What somebody else has
+    /// appended stays, and any other edit is kept as a conflict copy.
     pub fn take_out(&self, root: &Path) -> io::Result<()> {
-        for (path, was) in self.0.iter().rev() {
-            match restore(root, &path.under(root), was) {
+        for (effect, was) in self.0.iter().rev() {
+            match restore(root, effect, was) {
                 Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
                 _ => {}
             }
@@ -78,20 +80,49 @@ impl Staged {
     }
 }
 
-fn restore(root: &Path, path: &Path, was: &Was) -> io::Result<()> {
-    match was {
-        Was::Absent(_) => {
-            fs::remove_file(path)?;
-            File::open(path.parent().unwrap_or(root))?.sync_all()
+fn restore(root: &Path, effect: &FileEffect, was: &Was) -> io::Result<()> {
+    let (path, ours) = (effect.path.under(root), effect.text.as_bytes());
+    let found = fs::read(&path)?;
+    let restored = match (was, effect.edit) {
+        (Was::Shorter(length), _) => Some(without(&found, ours, *length as usize)),
+        (Was::Absent(_), Edit::Append { .. }) => {
+            Some(without(&found, ours, 0)).filter(|rest| !rest.is_empty())
         }
-        Was::Shorter(length) => {
-            let file = File::options().write(true).open(path)?;
-            file.set_len(file.metadata()?.len().min(*length))?;
+        (was, _) => {
+            let original =
+                if let Was::Holding(contents) = was { Some(contents.0.clone()) } else { None };
+            // A crash may have cut short this write, or the restoring.
+            if ![Some(ours), original.as_deref()]
+                .iter()
+                .flatten()
+                .any(|known| known.starts_with(&found))
+            {
+                keep_conflict(&path, &found)?;
+            }
+            original
+        }
+    };
+    match restored {
+        Some(contents) => {
+            // Over what is there, so that a crash now cannot leave the file empty.
+            let mut file = File::options().write(true).open(path)?;
+            file.write_all(&contents)?;
+            file.set_len(contents.len() as u64)?;
             file.sync_all()
         }
-        Was::Holding(contents) => {
-            fs::write(path, &contents.0)?;
-            File::open(path)?.sync_all()
+        None => {
+            fs::remove_file(&path)?;
+            File::open(path.parent().unwrap_or(root))?.sync_all()
         }
+    }
+}
+
+/// `found` without the text that was appended at `offset` or, if others wrote first, after it.
+fn without(found: &[u8], ours: &[u8], offset: usize) -> Vec<u8> {
+    let (head, tail) = found.split_at(offset.min(found.len()));
+    match (0..=tail.len()).find(|&skip| tail[skip..].starts_with(ours)) {
+        Some(skip) => [head, &tail[..skip], &tail[skip + ours.len()..]].concat(),
+        None if ours.starts_with(tail) => head.into(),
+        None => found.into(),
     }
 }

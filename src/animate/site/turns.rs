@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use tokio::sync::watch;
 
+use super::place::Place;
 use crate::model::folder;
 
 /// Dropping it lets the next steps in.
@@ -16,6 +17,7 @@ pub struct Turn {
 struct Claim {
     number: u64,
     folders: Vec<PathBuf>,
+    targets: Vec<PathBuf>,
     is_checked: bool,
     /// It closes when the turn is over.
     held: watch::Receiver<()>,
@@ -34,21 +36,28 @@ fn holds(outer: &Path, inner: &Path) -> bool {
 }
 
 impl Turns {
-    pub async fn take(&self, folders: &[PathBuf], is_checked: bool) -> Turn {
+    pub async fn take(&self, folders: &[PathBuf], place: &Place) -> Turn {
+        let (targets, is_checked) = (&place.targets, place.is_checked());
         let (sender, held) = watch::channel(());
         let number = self.made.replace(self.made.get() + 1);
-        self.claims.borrow_mut().push(Claim { number, folders: folders.into(), is_checked, held });
-        let overlaps = |theirs: &PathBuf| {
-            folders.iter().any(|ours| holds(ours, theirs) || holds(theirs, ours))
+        self.claims.borrow_mut().push(Claim {
+            number,
+            folders: folders.into(),
+            targets: targets.clone(),
+            is_checked,
+            held,
+        });
+        let overlap = |ours: &[PathBuf], theirs: &[PathBuf]| {
+            ours.iter().any(|our| theirs.iter().any(|their| holds(our, their) || holds(their, our)))
         };
         loop {
             let mut held = {
                 let mut claims = self.claims.borrow_mut();
                 claims.retain(|claim| claim.held.has_changed().is_ok());
                 let rival = claims.iter().rfind(|claim| {
-                    claim.number < number
-                        && (is_checked || claim.is_checked)
-                        && claim.folders.iter().any(overlaps)
+                    let shares_folders =
+                        (is_checked || claim.is_checked) && overlap(folders, &claim.folders);
+                    claim.number < number && (shares_folders || overlap(targets, &claim.targets))
                 });
                 let Some(rival) = rival else { return Turn { _held: sender } };
                 rival.held.clone()

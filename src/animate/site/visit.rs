@@ -39,7 +39,7 @@ pub async fn run(shared: &Shared, job: &Job, stop: &mut Stop) -> Finish {
     };
     let writes = !is_person || place.has_commands && !matches!(job.work, Work::Question);
     let folders = if writes { place.folders() } else { Vec::new() };
-    let Some(turn) = stop.unless(sites.turns.take(&folders, place.is_checked())).await else {
+    let Some(turn) = stop.unless(sites.turns.take(&folders, &place)).await else {
         return Finish::stopped();
     };
     lots.extend(folders.into_iter().map(Lot::Folder));
