@@ -101,7 +101,7 @@ pub fn as_json(moment: &Moment, root: &Path) -> Option<Json> {
 }
 
 pub fn activation_json(activation: &Activation, run: RunId, ended: Timestamp, root: &Path) -> Json {
-    let Activation { id, entity, call, animator, attempt, status, outcome, started, cost } =
+    let Activation { id, entity, call, animator, attempt, status, outcome, started, reason, cost } =
         activation;
     // With a fixed number of digits, times sort as text.
     let time = |at: &Timestamp| format!("{at:.6}");
@@ -109,6 +109,6 @@ pub fn activation_json(activation: &Activation, run: RunId, ended: Timestamp, ro
         "id": id, "run": run, "entity": entity, "method": call.method,
         "args": print::args_json(&call.args, root), "animator": animator, "attempt": attempt,
         "status": status, "outcome": outcome, "started": time(started), "ended": time(&ended),
-        "cost_usd": cost.and_then(|cost| cost.usd), "tokens": cost.and_then(|cost| cost.tokens),
+        "reason": reason, "cost_usd": cost.and_then(|cost| cost.usd), "tokens": cost.and_then(|cost| cost.tokens),
     })
 }

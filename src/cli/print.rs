@@ -97,8 +97,9 @@ impl Display for Took {
 
 /// `✓ planner draft with order = "W-1"  python 12ms`
 pub fn activation(activation: &Activation, ended: Timestamp) -> String {
-    let Activation { entity, call, animator, attempt, status, outcome, started, cost, .. } =
-        activation;
+    let Activation {
+        entity, call, animator, attempt, status, outcome, started, reason, cost, ..
+    } = activation;
     let (mark, verdict) = match outcome {
         Outcome::Ok => (styled(GOOD, "✓"), String::new()),
         Outcome::Failed | Outcome::Gate | Outcome::Timeout => {
@@ -108,6 +109,8 @@ pub fn activation(activation: &Activation, ended: Timestamp) -> String {
             (styled(NOTABLE, "■"), styled(NOTABLE, format!(" {outcome}")))
         }
     };
+    let verdict =
+        verdict + &reason.as_ref().map(|reason| format!(": {}", plain(reason))).unwrap_or_default();
     let again = if *attempt > 1 { format!(" attempt {attempt}") } else { String::new() };
     let cost = cost.map(|cost| format!(" {cost}")).unwrap_or_default();
     let how =

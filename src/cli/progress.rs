@@ -153,7 +153,7 @@ pub fn wait(hop: &Hop) -> Option<String> {
     let (method, after) = match &hop.kind {
         HopKind::Asked { method } => {
             return Some(format!(
-                "{} {entity} {} waits for a decision",
+                "{} {entity} {} waits for a decision: see `garden inbox`",
                 styled(NOTABLE, "●"),
                 print::plain(method)
             ));

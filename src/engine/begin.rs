@@ -221,6 +221,10 @@ impl Draft<'_> {
         Ok(match engine.allowance(&step.message, self.now) {
             Allowance::Granted(meter) => Course::Agent(agent, meter),
             Allowance::Later => Course::Stalled,
+            Allowance::Unknown(account, tokens) => {
+                self.park_for_unknown_cost(&step.message, &account, tokens);
+                Course::Decided
+            }
             Allowance::Spent(account) => {
                 self.park_for_budget(&step.message, &account);
                 Course::Decided
@@ -269,6 +273,7 @@ impl Draft<'_> {
     /// Fails a message that has no segment to run.
     fn refuse(&mut self, message: &Message, attempt: Attempt, reason: String) {
         self.log(message, attempt, 1, Outcome::Failed, None);
+        self.explain(reason.lines().next());
         self.record.detail.get_or_insert_default().error = Some(reason.clone());
         let reply = self.reply(1, &reason, &message.entity);
         self.fail(Message { attempts: message.attempts + 1, ..message.clone() }, reply, &reason);

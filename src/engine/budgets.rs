@@ -28,6 +28,8 @@ pub(super) enum Allowance {
     /// Other agents hold all that is left, or every place.
     Later,
     Spent(Account),
+    /// So many tokens were used under it at an unknown price.
+    Unknown(Account, u64),
 }
 
 impl Meter {
@@ -111,7 +113,20 @@ impl Engine {
     pub(super) fn allowance(&self, message: &Message, now: Timestamp) -> Allowance {
         let accounts = self.accounts(message);
         if let Some(spent) = accounts.iter().find(|account| self.remainder(account, now) < CRUMB) {
-            return Allowance::Spent(spent.clone());
+            // The decision waits for the agents that are still stopping, so its figure is final.
+            return if self.held(spent) > 0.0 {
+                Allowance::Later
+            } else {
+                Allowance::Spent(spent.clone())
+            };
+        }
+        for account in accounts.iter().filter(|account| matches!(account.limit, Budget::Dollars(_)))
+        {
+            let unknown =
+                |ledger: &Ledger| ledger.spent.unpriced_tokens.saturating_sub(ledger.overlooked);
+            if let Some(tokens @ 1..) = self.ledger(account.ledger, now).map(unknown) {
+                return Allowance::Unknown(account.clone(), tokens);
+            }
         }
         let places = self.garden.limits.max_agents.saturating_sub(self.meters.len());
         if places == 0 {
@@ -177,12 +192,15 @@ impl Draft<'_> {
     }
 
     pub fn charge_ledger(&mut self, id: Digest, message: &Message, cost: Cost) {
-        let (spent, forgiven) =
-            self.engine.ledger(id, self.now).map(|l| (l.spent, l.forgiven)).unwrap_or_default();
+        let (spent, forgiven, overlooked) = self
+            .engine
+            .ledger(id, self.now)
+            .map(|l| (l.spent, l.forgiven, l.overlooked))
+            .unwrap_or_default();
         let (entity, period) =
             (message.entity.clone(), self.engine.period(id, message.run, self.now));
         self.put(Item::Ledger(
-            Ledger { id, entity, period, spent: spent + cost.into(), forgiven }.into(),
+            Ledger { id, entity, period, spent: spent + cost.into(), forgiven, overlooked }.into(),
         ));
     }
 }

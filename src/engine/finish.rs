@@ -36,6 +36,15 @@ impl Engine {
             }
         }
         let mut draft = Draft::new(self, step.message.run, &step.message.entity, now);
+        for text in std::mem::take(&mut finished.notices) {
+            let notice = AskKind::Notice { channel: step.message.label(), suggests: None };
+            // A loop or a retry would say the same thing each time.
+            let text = Value::from(text);
+            if !self.state.inbox().any(|open| open.entity == step.entity.name && open.text == text)
+            {
+                draft.ask(&step.entity.name, text, notice);
+            }
+        }
         if self.state.message(step.message.id).is_none() {
             draft.log_cancelled(&step, &finished);
             return draft.seal_with(None);
@@ -78,8 +87,16 @@ impl Draft<'_> {
             status,
             outcome,
             started,
+            reason: None,
             cost,
         });
+    }
+
+    pub fn explain(&mut self, line: Option<&str>) {
+        if let Some(activation) = &mut self.activation {
+            activation.reason =
+                line.map(|line| Value::from(line.trim()).clipped(200).relative().into());
+        }
     }
 
     fn log_step(&mut self, step: &Step, finished: &Finished, status: i32, outcome: Outcome) {
@@ -94,6 +111,9 @@ impl Draft<'_> {
             error: finished.error.clone(),
         });
         self.log(&step.pinned(), step.attempt.clone(), status, outcome, finished.cost);
+        // Ours starts with the point, and a program's ends with it.
+        let ours = finished.error.as_deref().and_then(|error| error.lines().next());
+        self.explain(ours.or(finished.complaint.lines().next_back()));
     }
 
     /// Its run is gone, but the day still pays for it.

@@ -8,7 +8,8 @@ use super::Engine;
 use super::draft::Draft;
 use crate::language::{Entity, Settings};
 use crate::model::{
-    Account, Answer, Ask, AskKind, Change, HopKind, Item, ItemKey, Ledger, Limit, Message, Stage,
+    Account, Answer, Ask, AskKind, Budget, Change, HopKind, Item, ItemKey, Ledger, Limit, Message,
+    Stage,
 };
 
 const TIMED_OUT: i32 = 124;
@@ -83,6 +84,19 @@ impl Draft<'_> {
         self.park(message.clone(), Limit::Budget(*ledger), lifts, text);
     }
 
+    pub fn park_for_unknown_cost(&mut self, message: &Message, account: &Account, tokens: u64) {
+        let Account { ledger, limit, name } = account;
+        let lifts = self.engine.midnight(self.now).filter(|_| *ledger == Ledger::day_id());
+        let text = format!(
+            "`{}` needs an agent, but an earlier one used {} and reported no dollars, so {name} of \
+             {limit} may be spent. A `price` setting would count them. **Continue** without counting \
+             those, or **stop** the run?",
+            message.label(),
+            Budget::Tokens(tokens),
+        );
+        self.park(message.clone(), Limit::Unpriced(*ledger), lifts, text);
+    }
+
     pub fn park_for_provider(&mut self, message: Message, reason: &str, lifts: Timestamp) {
         let text = format!(
             "`{}` has reached its provider's usage limit, and goes on by itself at {}. **Retry** it \
@@ -102,11 +116,13 @@ impl Draft<'_> {
             Limit::Activations => self.run.activations = 0,
             Limit::AgentActivations => self.run.agent_activations = 0,
             Limit::Provider => {}
-            Limit::Budget(id) => {
-                if let Some(ledger) = engine.ledger(id, self.now) {
-                    self.put(Item::Ledger(
-                        Ledger { forgiven: ledger.spent, ..ledger.clone() }.into(),
-                    ));
+            Limit::Budget(id) | Limit::Unpriced(id) => {
+                if let Some(mut ledger) = engine.ledger(id, self.now).cloned() {
+                    match limit {
+                        Limit::Budget(_) => ledger.forgiven = ledger.spent,
+                        _ => ledger.overlooked = ledger.spent.unpriced_tokens,
+                    }
+                    self.put(Item::Ledger(ledger.into()));
                 }
                 // Other runs may wait for the daily budget too.
                 answered.extend(

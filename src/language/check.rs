@@ -29,7 +29,13 @@ pub fn within(
     for segment in &method.segments {
         let forecast = Forecast::of(segment, entity);
         let reading = forecast.reading();
-        faults.extend(forecast.faults.iter().cloned().chain(forecast.unpriced(limits)));
+        faults.extend(
+            forecast
+                .faults
+                .iter()
+                .cloned()
+                .chain(forecast.unpriced(limits).or_else(|| forecast.unmetered(limits))),
+        );
         does_nothing &=
             reading == Some(Ok(Reading::Nobody)) && segment.statements().next().is_none();
         let read = reading.as_ref().and_then(|reading| reading.as_ref().ok());

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use indexmap::IndexSet;
 
 use super::setting::Key;
-use super::{Agent, Entity, Fault, Limits, Reading, Segment, Settings};
+use super::{Agent, Entity, Fault, Limits, Protocol, Reading, Segment, Settings};
 use crate::model::{Animator, Budget, Place};
 
 pub struct Forecast<'a> {
@@ -52,6 +52,18 @@ impl<'a> Forecast<'a> {
     pub fn place(&self) -> Place {
         let start = Place { line: self.segment.lines.start, ..Place::START };
         self.segment.passages.first().map_or(start, |passage| passage.place)
+    }
+
+    /// A budget over a plain command, which reports no usage at all.
+    pub fn unmetered(&self, limits: &Limits) -> Option<Fault> {
+        let Agent::Own { name, protocol: Protocol::Plain, .. } = self.agent()? else { return None };
+        let own = self.settings.budget.as_ref().map(|own| own.limit);
+        own.or(limits.run_budget).or(limits.daily_budget)?;
+        let why = format!("no budget can hold `{name}`, since a plain command reports no usage");
+        Some(
+            Fault::warning(self.place(), why)
+                .suggest("bound it with `timeout` and `max-agent-activations`"),
+        )
     }
 
     /// A budget in dollars that its agent would never be seen to spend.

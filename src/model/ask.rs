@@ -59,6 +59,8 @@ pub enum Limit {
     AgentActivations,
     /// The budget that this ledger counts against.
     Budget(Digest),
+    /// This ledger has tokens of unknown price, so its dollar budget may be spent.
+    Unpriced(Digest),
     Provider,
 }
 
@@ -68,6 +70,7 @@ impl AskKind {
     pub const FAIL: &str = "fail";
     pub const RAISE: &str = "raise";
     pub const RETRY: &str = "retry";
+    pub const CONTINUE: &str = "continue";
     pub const YES: &str = "yes";
     pub const NO: &str = "no";
     pub const STOP: &str = "stop";
@@ -95,6 +98,9 @@ impl AskKind {
             Self::Intrusion { .. } => [Self::YES, Self::NO].map(String::from).into(),
             Self::Limit { limit: Limit::Provider, .. } => {
                 [Self::RETRY, Self::STOP].map(String::from).into()
+            }
+            Self::Limit { limit: Limit::Unpriced(_), .. } => {
+                [Self::CONTINUE, Self::STOP].map(String::from).into()
             }
             Self::Limit { .. } => [Self::RAISE, Self::STOP].map(String::from).into(),
             Self::Notice { .. } | Self::Failure => Vec::new(),

@@ -55,12 +55,19 @@ pub struct Spent {
     pub tokens: u64,
     /// How many of its parts had no known dollars, so that `usd` is only a lower bound.
     pub unpriced: u64,
+    /// The tokens that those parts are known to have used.
+    pub unpriced_tokens: u64,
 }
 
 impl From<Cost> for Spent {
     fn from(Cost { usd, tokens }: Cost) -> Self {
         let tokens = tokens.map_or(0, |tokens| tokens.input.saturating_add(tokens.output));
-        Self { usd: usd.unwrap_or(0.0), tokens, unpriced: usd.is_none().into() }
+        Self {
+            usd: usd.unwrap_or(0.0),
+            tokens,
+            unpriced: usd.is_none().into(),
+            unpriced_tokens: if usd.is_none() { tokens } else { 0 },
+        }
     }
 }
 
@@ -68,7 +75,12 @@ impl Add for Spent {
     type Output = Self;
     fn add(self, other: Self) -> Self {
         let tokens = self.tokens.saturating_add(other.tokens);
-        Self { usd: self.usd + other.usd, tokens, unpriced: self.unpriced + other.unpriced }
+        Self {
+            usd: self.usd + other.usd,
+            tokens,
+            unpriced: self.unpriced + other.unpriced,
+            unpriced_tokens: self.unpriced_tokens.saturating_add(other.unpriced_tokens),
+        }
     }
 }
 

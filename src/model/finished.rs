@@ -24,6 +24,8 @@ pub struct Finished {
     pub cost: Option<Cost>,
     /// Protected files that changed while an agent ran.
     pub set_aside: Vec<String>,
+    /// What a person should hear of, however the run goes on.
+    pub notices: Vec<String>,
 }
 
 impl Finished {

@@ -52,6 +52,9 @@ pub struct Activation {
     pub status: i32,
     pub outcome: Outcome,
     pub started: Timestamp,
+    /// One line on why it did not succeed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
     /// `None` unless an agent ran it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cost: Option<Cost>,

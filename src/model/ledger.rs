@@ -32,6 +32,8 @@ pub struct Ledger {
     pub spent: Spent,
     /// What had been spent when a person last raised the budget.
     pub forgiven: Spent,
+    /// How many tokens of unknown price a person has agreed to leave uncounted.
+    pub overlooked: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -37,7 +37,7 @@ pub(super) struct Steps {
 }
 
 pub(super) enum News {
-    Ended((ActivationId, Finish)),
+    Ended(Box<(ActivationId, Finish)>),
     Report(Report),
 }
 
@@ -60,7 +60,7 @@ impl Steps {
     pub async fn next(&mut self) -> Option<News> {
         tokio::select! {
             biased;
-            ended = self.jobs.next() => ended.map(News::Ended),
+            ended = self.jobs.next() => ended.map(|ended| News::Ended(ended.into())),
             report = self.reports.recv() => report.map(News::Report),
         }
     }
@@ -166,7 +166,7 @@ impl Runtime {
 
     pub(super) fn hear(&mut self, news: News) {
         match news {
-            News::Ended(ended) => self.finish_steps(ended),
+            News::Ended(ended) => self.finish_steps(*ended),
             News::Report(Report::Used(id, cost)) => {
                 if self.engine.meter(id, cost, Timestamp::now()) {
                     let enough = self
@@ -262,6 +262,7 @@ impl Runtime {
             brief,
             cost,
             set_aside,
+            notices: finish.notices,
         }
     }
 

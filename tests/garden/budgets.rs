@@ -162,6 +162,20 @@ fn work_that_crosses_the_budget_with_its_last_request_is_gated_and_kept() {
 }
 
 #[test]
+fn tokens_of_unknown_price_are_not_counted_as_free() {
+    let garden = agents("budget: $5", "", THRICE);
+    garden.write("a/enough", "");
+    garden.install("opencode", &OPENCODE.replace("\"cost\":1", "\"cost\":0"));
+    garden
+        .run(&["--animate", "a=opencode", "run", "e", "do go"])
+        .exits(3)
+        .says("reported no dollars");
+    assert_eq!(costs(&garden), ["ok null"]);
+    decide(&garden, "continue");
+    garden.run(&["run"]).exits(0);
+}
+
+#[test]
 fn what_an_agent_had_spent_when_the_runtime_was_killed_still_counts() {
     let garden = agents("budget: $10", "", "");
     let running = garden.start(&["--animate", "a=opencode", "run", "a", "do work with need = 1"]);
@@ -223,6 +237,11 @@ fn max_agents_bounds_those_that_run_at_once() {
         Some(*running)
     });
     assert_eq!((running.max(), garden.lines("a/trace").len()), (Some(2), 12));
+}
+
+#[test]
+fn check_says_that_no_budget_holds_a_plain_command() {
+    scripted("true", "budget: 10 tokens").run(&["check"]).exits(0).says("no budget can hold `bot`");
 }
 
 #[test]

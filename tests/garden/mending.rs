@@ -9,6 +9,7 @@ const FLAKY: &str = "# To go\n\n```python\nimport os\nattempt = os.environ['GARD
 fn a_retry_delay_survives_a_kill_and_only_the_good_attempt_has_effects() {
     let garden = Garden::of(&format!("{FLAKY}```settings\nretries: 3\n```\n"));
     let running = garden.start(&["run", "e", "do go"]);
+    running.wait_for("status 1: AssertionError");
     running.wait_for("go in 1.0s");
     running.kill();
     garden.run(&["run"]).exits(0);

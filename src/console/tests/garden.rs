@@ -146,6 +146,7 @@ impl Garden {
             entity: EntityName::new(entity),
             call: call(method),
             animator: Animator::Python,
+            reason: None,
             cost: None,
             attempt: 1,
             status: 0,
