@@ -27,6 +27,10 @@ pub fn run(folder: &Path, args: &[impl AsRef<OsStr>]) -> io::Result<String> {
     Err(io::Error::other(String::from_utf8_lossy(&ran.stderr).trim().to_owned()))
 }
 
+pub fn in_git_folder(folder: &Path, args: &[&str]) -> io::Result<String> {
+    run(folder, &[&["--git-dir=."], args].concat())
+}
+
 /// A file as it was when git last read it.
 pub struct Indexed<'a> {
     pub name: &'a str,

@@ -1,5 +1,6 @@
 //! The garden as people edit it: finding it, reading it, watching it and starting one.
 
+mod branch;
 mod bytes;
 mod git;
 mod glob;
@@ -20,6 +21,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
+pub use branch::Branch;
 pub use bytes::Bytes;
 pub use git::Blobs;
 pub use glob::Glob;

@@ -41,6 +41,11 @@ impl Pattern {
         }
     }
 
+    /// Whether it covers this absolute path.
+    pub fn holds(&self, path: &Path) -> bool {
+        path.strip_prefix(&self.glob.base).is_ok_and(|rest| self.covers(rest))
+    }
+
     /// Those of these absolute paths that [`Pattern::files`] would list.
     pub fn files_among(&self, paths: &[PathBuf]) -> Vec<Entry> {
         let base = &self.glob.base;

@@ -7,7 +7,8 @@ use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Checkout, Entry, Snapshot, Undo, git};
+use super::git::in_git_folder;
+use super::{Checkout, Entry, Snapshot, Undo};
 
 #[derive(Serialize, Deserialize)]
 pub struct Repository {
@@ -23,6 +24,7 @@ pub struct Repository {
 }
 
 /// Something that the step should not have done.
+#[derive(Clone)]
 pub struct Trespass {
     pub what: String,
     pub is_undone: bool,
@@ -68,7 +70,7 @@ impl Repository {
         let mut undo = Undo::new("/".as_ref(), aside);
         for change in self.files.changes("/".as_ref(), self.list()) {
             if suspects(&change.name) {
-                let what = format!("{} ({})", change.name.display(), change.difference.verb());
+                let what = change.to_string();
                 note(what, undo.restore(&change.name, change.before.as_ref()).is_ok());
             }
         }
@@ -98,10 +100,6 @@ impl Repository {
         }
         Ok(found)
     }
-}
-
-fn in_git_folder(folder: &Path, args: &[&str]) -> io::Result<String> {
-    git::run(folder, &[&["--git-dir=."], args].concat())
 }
 
 fn refs(checkout: &Checkout) -> io::Result<BTreeMap<String, String>> {

@@ -1,6 +1,7 @@
 //! Files as they were at one time, and how they differ now.
 
 use std::collections::HashMap;
+use std::fmt;
 use std::fs::{self, File, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -170,6 +171,12 @@ pub struct Change {
     pub difference: Difference,
     pub before: Option<Entry>,
     pub now: Option<Entry>,
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{} ({})", self.name.display(), self.difference.verb())
+    }
 }
 
 /// In the order of their names.

@@ -50,11 +50,12 @@ fn unchanged_is_not_fooled_whether_or_not_git_has_the_files() {
 
 #[test]
 fn a_retry_is_told_why_and_cannot_hide_the_first_attempts_edit() {
-    let script = "cat > brief$GARDEN_ATTEMPT; [ $GARDEN_ATTEMPT != 1 ] || echo pass > test.sh";
+    let script = "cat > brief$GARDEN_ATTEMPT; [ $GARDEN_ATTEMPT != 1 ] || echo pass >> test.sh";
     let gate = "unchanged: test.sh\nrun: echo three of four failed; false";
     let garden = Scripted::new("", script, "retries: 1", gate);
-    garden.write("e/test.sh", "fail");
-    garden.go().exits(1);
+    // It is too large to be copied, and so to be restored.
+    fs::File::create(garden.path("e/test.sh")).unwrap().set_len(9 << 20).unwrap();
+    garden.go().exits(1).says("test.sh (changed); that is NOT undone");
     let brief = garden.read("e/brief2");
     assert!(
         brief.contains("test.sh (changed)") && brief.contains("    three of four failed"),
@@ -67,12 +68,33 @@ fn a_retry_is_told_why_and_cannot_hide_the_first_attempts_edit() {
 }
 
 #[test]
+fn what_an_agent_changed_under_unchanged_is_put_back() {
+    for script in [
+        "echo true > t/a.sh",
+        "echo true > t/a.sh; exit 1",
+        "mv t u; echo true > u/a.sh; ln -s u t",
+        "echo true > t/a.sh; echo 'echo true > t/a.sh' > build.sh",
+    ] {
+        let gate = "run: sh t/a.sh && touch fooled; sh build.sh\nunchanged: t/**";
+        let garden = Scripted::new("", script, "", gate);
+        for (file, text) in [("e/t/a.sh", "false"), ("e/t/b", "b"), ("e/build.sh", "")] {
+            garden.write(file, text);
+        }
+        garden.go().exits(1).says("t/a.sh (changed)").says("is undone").says(".garden/aside/");
+        assert_eq!(["e/t/a.sh", "e/t/b"].map(|file| garden.read(file)), ["false", "b"], "{script}");
+        assert!(!garden.path("e/fooled").exists(), "{script}");
+    }
+}
+
+#[test]
 fn a_baseline_survives_a_crash_and_an_agent_that_removes_it() {
     for layer in LAYERS {
         let script = "echo pass > e/test.sh; rm -rf .garden/ledger e/waiting/.ledger; exit 0";
         let garden = Scripted::new(layer, script, "workdir: ..", "unchanged: e/test.sh");
         garden.write("e/test.sh", "fail");
         garden.go().exits(1).says("test.sh (changed)");
+        assert_eq!(garden.read("e/test.sh"), "fail");
+        garden.write("e/test.sh", "pass\n");
         garden.run(&["retry", &text(&garden.log()[0]["run"])]).exits(0);
         garden.run(&["run"]).exits(1).says("test.sh (changed)");
     }
@@ -215,5 +237,22 @@ fn a_change_in_scope_satisfies_only_the_wrote_that_matches_it() {
         ));
         garden.write("work/other.md", "old");
         garden.run(&["run", "e", "do go"]).exits(status);
+    }
+}
+
+#[test]
+fn a_person_is_told_what_was_set_aside_and_which_glob_guards_nothing() {
+    for (settings, gate, told) in [
+        ("writes: *.md", "", &["t.sh (changed)", ".garden/aside/"][..]),
+        ("", "unchanged: t.sh", &["t.sh (changed)", ".garden/aside/"]),
+        ("", "unchanged: Makefile t.sh", &["`unchanged: Makefile t.sh`", "matched no file"]),
+    ] {
+        let script = "[ $GARDEN_ATTEMPT != 1 ] || echo true > t.sh";
+        let garden = Scripted::new("", script, &format!("retries: 1\n{settings}"), gate);
+        garden.write("e/t.sh", "false");
+        garden.go().exits(0);
+        let notices = column(&garden.inbox(), "text");
+        assert_eq!(notices.len(), 1, "{notices:?}");
+        assert!(told.iter().all(|part| notices[0].contains(part)), "{notices:?}");
     }
 }

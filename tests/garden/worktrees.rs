@@ -118,3 +118,29 @@ fn work_beside_the_step_is_not_laid_to_it() {
     running.wait().exits(if garden.has_landlock() { 0 } else { 1 });
     assert_eq!(git(&garden.root, "show two:file"), "line\nline");
 }
+
+#[test]
+fn commits_and_the_index_are_held_to_writes_and_unchanged() {
+    let commit = "git commit -qm x";
+    for (writes, script, complaint) in [
+        ("src/**", format!("git rm -q --cached tests/t; git add src; {commit}"), "tests/t (under"),
+        ("**", format!("echo x > tests/t; {commit} -a; printf t > tests/t"), "is dropped"),
+        ("src/a", format!("echo > src/b.py; git add src; {commit}"), "src/b.py (outside"),
+        ("src/**", "git rm -q --cached other".into(), "in the index"),
+        ("src/**", format!("{commit} -a"), ""),
+    ] {
+        let settings = format!("workdir: ../../repo\nworktree: fix/1 from main\nwrites: {writes}");
+        let script = format!("echo x > src/a; {script}");
+        let garden = Scripted::new("", &script, &settings, "unchanged: tests/**");
+        for file in ["src/a", "tests/t", "other"] {
+            garden.write(&format!("../repo/{file}"), "t");
+        }
+        let repo = garden.path("../repo");
+        commit_all(&repo);
+        garden.go().exits((!complaint.is_empty()).into()).says(complaint);
+        let kept = if complaint.is_empty() { "1" } else { "0" };
+        assert_eq!(git(&repo, "rev-list --count main..fix/1"), kept, "{script}");
+        garden.script("git diff --cached --quiet");
+        garden.go().exits(0);
+    }
+}

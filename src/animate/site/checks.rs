@@ -1,16 +1,19 @@
 //! The checks of a gate that look at files or at the output.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
 use regex::RegexBuilder;
 use serde::{Deserialize, Serialize};
 
-use super::some_of;
+use super::restorer::Restorer;
+use super::{describe, some_of};
 use crate::language::{Gate, Test, unfenced};
 use crate::model::limit;
-use crate::workspace::{Difference, Entry, Glob, Keep, Pattern, Snapshot, read_text};
+use crate::workspace::{
+    Change, Difference, Entry, Glob, Keep, Pattern, Snapshot, Trespass, read_text,
+};
 
 /// Why a check did not pass.
 pub enum Objection {
@@ -32,45 +35,68 @@ fn unless(is_met: bool, why: impl FnOnce() -> String) -> Verdict {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Baseline {
     globs: BTreeMap<String, Snapshot>,
+    /// The links among the files that may be restored, and on the way to them.
+    #[serde(default)]
+    links: BTreeSet<String>,
+    /// Set after an agent.
+    #[serde(skip)]
+    pub restorer: Option<Restorer>,
     /// Files that are known to have changed, which can spare `wrote` a search of its own.
     #[serde(skip)]
     pub leads: Vec<PathBuf>,
 }
 
 impl Baseline {
-    /// Adds the globs that it lacks, and says whether there were any.
-    pub fn extend(&mut self, workdir: &Path, gate: &Gate) -> io::Result<bool> {
-        let known = self.globs.len();
+    /// Adds the globs that it lacks, and gives them. It keeps the originals of those in `restorable`.
+    pub fn extend(
+        &mut self,
+        workdir: &Path,
+        gate: &Gate,
+        restorable: &[String],
+    ) -> io::Result<Vec<String>> {
+        let mut added = Vec::new();
         for check in &gate.checks {
             if let Test::Wrote(glob) | Test::Unchanged(glob) = &check.test
                 && !self.globs.contains_key(glob)
             {
                 let pattern = Pattern::new(workdir, glob)?;
-                let files = Snapshot::take(&pattern.glob.base, pattern.files(), Keep::Digests);
-                self.globs.insert(glob.clone(), files);
+                let (base, files, mut keep) = (&pattern.glob.base, pattern.files(), Keep::Digests);
+                if restorable.contains(glob) {
+                    keep = Keep::CopiesElseDigests;
+                    let paths = files.iter().map(|file| base.join(file.name()));
+                    let paths = paths.chain(base.ancestors().map(Path::to_owned));
+                    let links = paths.filter(|path| path.is_symlink());
+                    self.links.extend(links.map(|link| name(workdir, &link)));
+                }
+                self.globs.insert(glob.clone(), Snapshot::take(base, files, keep));
+                added.push(glob.clone());
             }
         }
-        Ok(self.globs.len() > known)
+        Ok(added)
     }
 
+    pub fn matched_nothing(&self, glob: &str) -> bool {
+        self.globs.get(glob).is_some_and(|files| files.entries().is_empty())
+    }
+
+    /// Each is named from `workdir`.
     fn changes(
         &self,
         workdir: &Path,
         glob: &str,
         files: impl Fn(&Pattern) -> Vec<Entry>,
-    ) -> Result<Vec<(String, Difference)>, Objection> {
+    ) -> Result<Vec<Change>, Objection> {
         let pattern = Pattern::new(workdir, glob).map_err(cannot_run)?;
         let before = self.globs.get(glob).ok_or_else(|| cannot_run("its baseline is missing"))?;
         let base = &pattern.glob.base;
+        let folder = base.strip_prefix(workdir).unwrap_or(base);
         let changes = before.changes(base, files(&pattern)).into_iter();
-        Ok(changes
-            .map(|change| (name(workdir, &base.join(change.name)), change.difference))
-            .collect())
+        Ok(changes.map(|change| Change { name: folder.join(&change.name), ..change }).collect())
     }
 
     pub fn wrote(&self, workdir: &Path, glob: &str) -> Verdict {
         let is_written =
-            |(_, how): &(_, Difference)| matches!(how, Difference::Added | Difference::Changed);
+            |change: &Change| matches!(change.difference, Difference::Added | Difference::Changed);
         let is_lead_written = !self.leads.is_empty()
             && self
                 .changes(workdir, glob, |pattern| pattern.files_among(&self.leads))?
@@ -83,14 +109,47 @@ impl Baseline {
     }
 
     pub fn unchanged(&self, workdir: &Path, glob: &str) -> Verdict {
+        if let Some(restorer) = &self.restorer {
+            let found = self.restore(restorer, workdir, glob)?;
+            return unless(found.is_empty(), || describe(&found, &restorer.attempt));
+        }
         let changes = self.changes(workdir, glob, Pattern::files)?;
-        unless(changes.is_empty(), || {
-            some_of(changes.iter().map(|(name, how)| format!("{name} ({})", how.verb())))
-        })
+        unless(changes.is_empty(), || some_of(changes.iter()))
+    }
+
+    fn restore(
+        &self,
+        restorer: &Restorer,
+        workdir: &Path,
+        glob: &str,
+    ) -> Result<Vec<Trespass>, Objection> {
+        let changes = || self.changes(workdir, glob, Pattern::files);
+        let mut found = restorer.restore(workdir, &changes()?, &self.links);
+        if found.iter().any(|it| it.is_undone) {
+            // To take away a link in the place of a folder shows what else is missing.
+            let more = restorer.restore(workdir, &changes()?, &self.links);
+            found.extend(more.into_iter().filter(|it| it.is_undone));
+        }
+        Ok(found)
+    }
+
+    /// For an agent that failed, since its gate was not checked or a command ran after it said no.
+    /// Says what it found, unless the gate has said all of that.
+    pub fn restore_all(
+        &self,
+        workdir: &Path,
+        globs: &[String],
+        was_judged: bool,
+    ) -> Option<String> {
+        let restorer = self.restorer.as_ref()?;
+        let found = globs.iter().flat_map(|glob| self.restore(restorer, workdir, glob)).flatten();
+        let found: Vec<_> = found.filter(|it| it.is_undone || !was_judged).collect();
+        let what = (!found.is_empty()).then(|| describe(&found, &restorer.attempt))?;
+        Some(format!("the step changed files under `unchanged`: {what}"))
     }
 }
 
-fn name(workdir: &Path, path: &Path) -> String {
+pub fn name(workdir: &Path, path: &Path) -> String {
     path.strip_prefix(workdir).unwrap_or(path).display().to_string()
 }
 

@@ -5,13 +5,14 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::describe;
+use super::commits::Commits;
 use super::guard::{Attempt, Guards};
 use super::ledger::{Ledger, Page};
 use super::place::Place;
 use super::reach::Reach;
 use super::scope::Audit;
 use super::traffic::Neighbours;
+use super::{describe, notice};
 use crate::animate::Finish;
 use crate::model::{ActivationId, Ending, folder};
 use crate::process::confinement;
@@ -25,6 +26,8 @@ pub struct Context {
     pub ledger: Arc<Ledger>,
     pub guards: Arc<Guards>,
     pub is_agent: bool,
+    /// The globs of its gate's `unchanged` checks.
+    pub unchanged: Vec<String>,
 }
 
 pub struct Inspection {
@@ -32,6 +35,7 @@ pub struct Inspection {
     pub reach: Reach,
     audit: Option<Audit>,
     repository: Option<Repository>,
+    commits: Option<Commits>,
 }
 
 impl Inspection {
@@ -41,7 +45,7 @@ impl Inspection {
         granted: Vec<PathBuf>,
         running: &HashSet<ActivationId>,
     ) -> io::Result<Self> {
-        let Context { attempt, place, ledger, guards, is_agent } = &context;
+        let Context { attempt, place, ledger, guards, is_agent, unchanged } = &context;
         let mut reach = Reach::of(match place.is_confined {
             true => [place.folders(), granted.clone()].concat(),
             false => vec!["/".into()],
@@ -57,13 +61,18 @@ impl Inspection {
         let repository =
             place.checkout.as_ref().map(|at| Repository::record(at, place.scope.is_some()));
         let repository = repository.transpose()?;
+        let commits = Commits::record(place, unchanged)?;
         if let Some(audit) = &audit {
             ledger.put(attempt.key, Page::Scope, &(attempt, (&reach, audit)))?;
         }
         if let Some(repository) = &repository {
-            ledger.put(attempt.key, Page::Repository, &(attempt, (&reach, repository)))?;
+            ledger.put(
+                attempt.key,
+                Page::Repository,
+                &(attempt, (&reach, repository, &commits)),
+            )?;
         }
-        Ok(Self { context, reach, audit, repository })
+        Ok(Self { context, reach, audit, repository, commits })
     }
 
     /// Whether others' writes could be taken for this step's.
@@ -104,6 +113,12 @@ impl Inspection {
             let found = repository.check(aside, |path| self.reach.exposes(path), is_shared)?;
             failures.extend(self.failure("went outside its worktree", &found));
         }
+        if let Some(commits) = &self.commits {
+            let is_theirs = |path: &Path| neighbours.explain(&attempt.root, path);
+            let is_shared = neighbours.work_in(&commits.branch.checkout.top);
+            let found = commits.check(place.scope.as_ref(), is_shared.then_some(&is_theirs))?;
+            failures.extend(self.failure("committed or staged what it may not", found.as_slice()));
+        }
         if self.exposed_private_folder() {
             ledger.mend()?;
         }
@@ -130,7 +145,8 @@ impl Inspection {
         let ending =
             if found.iter().all(|it| it.is_undone) { Ending::Exited } else { Ending::Hopeless };
         let error = || format!("the step {deed}: {}", describe(found, &self.context.attempt));
-        (!found.is_empty()).then(|| Finish { ending, ..Finish::failed(1, error()) })
+        let notices = Vec::from_iter(notice(deed, found, &self.context.attempt));
+        (!found.is_empty()).then(|| Finish { ending, notices, ..Finish::failed(1, error()) })
     }
 }
 

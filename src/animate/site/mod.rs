@@ -3,6 +3,7 @@
 mod about;
 mod checks;
 mod command;
+mod commits;
 mod gate;
 mod guard;
 mod inspection;
@@ -11,6 +12,7 @@ mod orders;
 mod place;
 mod reach;
 mod recovery;
+mod restorer;
 mod scope;
 mod staging;
 mod survey;
@@ -87,6 +89,18 @@ fn some_of(mut items: impl Iterator<Item = impl Display>) -> String {
         0 => named.join(", "),
         more => format!("{} and {more} more", named.join(", ")),
     }
+}
+
+/// What was undone may have been a person's work, and a retry that passes would not say so.
+fn notice(deed: &str, found: &[Trespass], attempt: &Attempt) -> Option<String> {
+    let line = || {
+        format!(
+            "while a step of {} ran, something {deed}: {}",
+            attempt.entity,
+            describe(found, attempt)
+        )
+    };
+    found.iter().any(|it| it.is_undone).then(|| line().replace('\n', " "))
 }
 
 fn describe(found: &[Trespass], attempt: &Attempt) -> String {

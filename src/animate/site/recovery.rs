@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 
+use super::commits::Commits;
 use super::guard::{Aside, Attempt};
 use super::ledger::{Ledger, Page};
 use super::orders::Orders;
@@ -69,10 +70,19 @@ fn finish(root: &Path, ledger: &Ledger, key: MessageId, page: Page) -> io::Resul
             (attempt, found)
         }
         Page::Repository => {
-            let (attempt, (reach, repository)): (_, (Reach, Repository)) = read(ledger, key, page)?;
+            let (attempt, (reach, repository, commits)): (_, (Reach, Repository, Option<Commits>)) =
+                read(ledger, key, page)?;
             let suspects =
                 |path: &Path| attempt.root == root && is_of_its_time(path) && reach.exposes(path);
-            let found = repository.check(root.join(attempt.aside()), suspects, |_| false)?;
+            let mut found = repository.check(root.join(attempt.aside()), suspects, |_| false)?;
+            // A person's later commit moves the branch, but merely looking can rewrite the index.
+            let is_suspect = |commits: &Commits| {
+                let [branch, index] = commits.branch.files();
+                suspects(if commits.branch.new_tip().is_some() { &branch } else { &index })
+            };
+            if let Some(commits) = commits.filter(is_suspect) {
+                found.extend(commits.check(commits.scope()?.as_ref(), None)?);
+            }
             (attempt, found)
         }
         _ => return read::<Staged>(ledger, key, page)?.1.take_out(root).map(|()| Vec::new()),

@@ -55,10 +55,7 @@ impl Scope {
     }
 
     pub fn allows(&self, path: &Path) -> bool {
-        let covers = |pattern: &Pattern| {
-            path.strip_prefix(&pattern.glob.base).is_ok_and(|rest| pattern.covers(rest))
-        };
-        self.patterns.iter().any(covers)
+        self.patterns.iter().any(|pattern| pattern.holds(path))
     }
 
     pub fn describe(&self) -> String {

@@ -23,15 +23,21 @@ impl Neighbours {
         self.0.contains(&Lot::Branch(branch.into()))
     }
 
+    pub fn work_in(&self, top: &Path) -> bool {
+        self.0.iter().any(|lot| matches!(lot, Lot::Folder(folder) if folder.starts_with(top)))
+    }
+
     pub fn explain(&self, root: &Path, path: &Path) -> bool {
         let entity = || {
             let home = path.ancestors().find(|folder| folder.join(folder::ENTITY_FILE).exists())?;
             Some(Lot::Entity(EntityName::new(home.strip_prefix(root).ok()?.to_str()?)))
         };
         let branch = path.to_str().and_then(|path| path.split_once("/.git/refs/heads/"));
+        // A worktree is no part of the checkout that it lies in.
+        let mut folders = path.ancestors().take_while(|it| !it.ends_with(folder::WORKTREES));
         !self.0.is_empty()
             && (branch.is_some_and(|(_, name)| self.share(name))
-                || path.ancestors().any(|folder| self.0.contains(&Lot::Folder(folder.into())))
+                || folders.any(|folder| self.0.contains(&Lot::Folder(folder.into())))
                 || entity().is_some_and(|entity| self.0.contains(&entity)))
     }
 }

@@ -10,11 +10,13 @@ use super::guard::Attempt;
 use super::inspection::{Context, Inspection};
 use super::ledger::Page;
 use super::place::Place;
+use super::restorer::Restorer;
 use super::staging::Staged;
 use super::traffic::Presence;
 use super::{Lot, blocking, gate, some_of};
 use crate::animate::step::{self, Script};
 use crate::animate::{EntityLock, Finish, Job, Shared, Stage, Stop, Work, agents, capture, piped};
+use crate::language::Test;
 use crate::model::{Ending, FileEffect};
 use crate::process::Cage;
 use crate::store;
@@ -47,7 +49,12 @@ pub async fn run(shared: &Shared, job: &Job, stop: &mut Stop) -> Finish {
     lots.extend(is_free.then(|| Lot::Entity(job.entity.clone())));
     presence.occupy(lots);
     let (ledger, guards) = (sites.ledger.clone(), sites.guards.clone());
-    let context = Context { attempt, place, ledger, guards, is_agent };
+    let unchanged = job.site.gate.checks.iter().filter_map(|check| match &check.test {
+        Test::Unchanged(glob) => Some(glob.clone()),
+        _ => None,
+    });
+    let context =
+        Context { attempt, place, ledger, guards, is_agent, unchanged: unchanged.collect() };
     let visit = Visit { shared, job, context: context.clone(), presence };
     let mut finish = Finish::default();
     let visited = tokio::select! {
@@ -95,20 +102,25 @@ impl Visit<'_> {
     }
 
     async fn run(&self, finish: &mut Finish, stop: &mut Stop) -> io::Result<()> {
-        let Self { shared, job, context: Context { place, is_agent, attempt, .. }, presence } =
-            self;
+        let Self {
+            shared,
+            job,
+            context: Context { place, is_agent, attempt, unchanged, .. },
+            presence,
+        } = self;
         let mut stage = Stage::new(place.workdir.clone())?;
         let mut granted = [place.repository.clone(), vec![stage.tmp.clone()]].concat();
         if let Work::Agent(work) = &job.work {
             granted.extend(agents::state_paths(&work.agent));
         }
-        if Inspection::minds_neighbours(place, &attempt.root) {
+        let restores = *is_agent && !unchanged.is_empty();
+        if restores || Inspection::minds_neighbours(place, &attempt.root) {
             presence.watch();
         }
         let (running, also) = (shared.sites.traffic.running(), granted.clone());
         let inspection = self.with(move |context| Inspection::begin(context, also, &running));
         let (inspection, baseline) = tokio::join!(inspection, self.baseline());
-        let (inspection, mut baseline) = (Arc::new(inspection?), baseline?);
+        let (inspection, (mut baseline, notices)) = (Arc::new(inspection?), baseline?);
         if let Some(scope) = &place.scope {
             let folders = scope.folders().into_iter().chain(place.repository.clone());
             stage.writable = folders.filter(|folder| !folder.starts_with(&place.workdir)).collect();
@@ -118,6 +130,7 @@ impl Visit<'_> {
         }
 
         *finish = self.animate(&stage, stop).await?;
+        finish.notices.extend(notices);
 
         let (inspecting, neighbours) = (inspection.clone(), presence.neighbours());
         let (failures, changed) = blocking(move || inspecting.after_work(&neighbours)).await?;
@@ -128,7 +141,19 @@ impl Visit<'_> {
         } else {
             stage.confine(None);
         }
-        let gated = self.judge(finish, baseline, &stage, stop).await;
+        baseline.restorer = restores.then(|| {
+            Restorer::new(attempt.clone(), inspection.reach.clone(), presence.neighbours())
+        });
+        let (baseline, is_judged) = (Arc::new(baseline), finish.status == 0);
+        let gated = self.judge(finish, baseline.clone(), &stage, stop).await;
+        if restores && finish.status != 0 {
+            let baseline = baseline.clone();
+            let error = self.with(move |Context { place, unchanged, .. }| {
+                Ok(baseline.restore_all(&place.workdir, &unchanged, is_judged))
+            });
+            error.await?.into_iter().for_each(|error| finish.overrule(Finish::failed(1, error)));
+        }
+        finish.notices.extend(baseline.restorer.as_ref().and_then(Restorer::notice));
         if inspection.exposed_private_folder() {
             shared.launcher.mend()?;
         }
@@ -138,16 +163,27 @@ impl Visit<'_> {
         gated
     }
 
-    async fn baseline(&self) -> io::Result<Baseline> {
+    /// Also gives a notice for each `unchanged` glob that is first seen to match nothing.
+    async fn baseline(&self) -> io::Result<(Baseline, Vec<String>)> {
         let gate = self.job.site.gate.clone();
-        self.with(move |Context { attempt, place, ledger, .. }| {
+        self.with(move |Context { attempt, place, ledger, is_agent, unchanged, .. }| {
             ledger.visit(&attempt.entity);
             let mut baseline: Baseline =
                 ledger.get(attempt.key, Page::Baseline)?.unwrap_or_default();
-            if baseline.extend(&place.workdir, &gate)? {
+            let restorable = if is_agent { &unchanged[..] } else { &[] };
+            let added = baseline.extend(&place.workdir, &gate, restorable)?;
+            if !added.is_empty() {
                 ledger.put(attempt.key, Page::Baseline, &baseline)?;
             }
-            Ok(baseline)
+            let idle = added.iter().filter(|it| unchanged.contains(it) && baseline.matched_nothing(it));
+            let notice = |glob| {
+                format!(
+                    "`unchanged: {glob}` in a step of {} matched no file, so it guards only against new ones; globs are separated by commas",
+                    attempt.entity
+                )
+            };
+            let notices = idle.map(notice).collect();
+            Ok((baseline, notices))
         })
         .await
     }
@@ -201,7 +237,7 @@ impl Visit<'_> {
     async fn judge(
         &self,
         finish: &mut Finish,
-        baseline: Baseline,
+        baseline: Arc<Baseline>,
         stage: &Stage,
         stop: &mut Stop,
     ) -> io::Result<()> {
@@ -234,7 +270,7 @@ impl Visit<'_> {
                 })
                 .await?;
             }
-            gate::check(shared, job, Arc::new(baseline), &finish.stdout, stage, stop).await
+            gate::check(shared, job, baseline, &finish.stdout, stage, stop).await
         };
         let checked = checked.await;
         if is_staged {
