@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use rustix::event::PollFlags;
-use rustix::fs::{MemfdFlags, memfd_create};
+use rustix::fs::{MemfdFlags, Mode, OFlags, memfd_create};
 use rustix::process::{self, Pid, Signal};
 
 /// The other end of a socket will send no more, though there may be more to read.
@@ -130,11 +130,19 @@ pub fn is_asleep(pid: u32) -> bool {
     tree(pid).all(|pid| stat(pid).is_some_and(|stat| !matches!(stat.state, 'R' | 'D')))
 }
 
-/// By a process and its descendants, the ended ones included.
+/// By a process and its descendants, the ended ones included, less what waits unread in its output
+/// pipes. For a moment it can be too low, and never too high.
 pub fn bytes_written(pid: u32) -> u64 {
     let tables: String =
         tree(pid).filter_map(|pid| fs::read_to_string(format!("/proc/{pid}/io")).ok()).collect();
-    tables.lines().filter_map(|line| line.strip_prefix("wchar: ")?.parse::<u64>().ok()).sum()
+    let counts =
+        tables.lines().filter_map(|line| line.strip_prefix("wchar: ")?.parse::<u64>().ok());
+    let unread = |number: u8| {
+        let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
+        let pipe = rustix::fs::open(format!("/proc/{pid}/fd/{number}"), flags, Mode::empty());
+        pipe.and_then(rustix::io::ioctl_fionread).unwrap_or(0)
+    };
+    counts.sum::<u64>().saturating_sub(unread(1) + unread(2))
 }
 
 /// Signals a process and any group that it leads. One that has already gone needs no signal.

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::Path;
+use std::time::Instant;
 
 use crate::support::{Garden, column, text, wait_until};
 
@@ -91,14 +92,14 @@ fn an_edit_while_the_entitys_step_prints_and_waits_is_not_taken_for_its_own() {
     let _serving = garden.serve();
     garden.chirp("e", "do wait");
     garden.wait_for_file("e/waiting.txt");
-    let mut edits = 0;
-    // The first edits may fall in the same moment as the step's own write.
+    // The first edit may fall in the same moment as the step's own write, so there are more.
+    let began = Instant::now();
     wait_until("the message", || {
-        edits += 1;
-        if edits % 20 == 1 && edits < 100 {
-            garden.write("e/specs/a.md", edits.to_string());
+        let edit = (began.elapsed().as_secs() / 2).to_string();
+        if garden.read("e/specs/a.md") != edit {
+            garden.write("e/specs/a.md", edit);
         }
-        column(&garden.json(&["status"]), "hopper") == ["1"]
+        column(&garden.json(&["status"]), "hopper") != ["0"]
     });
     garden.write("e/gate", "go\n");
     wait_until("the trigger", || seen(&garden).first().is_some_and(|name| name == "a.md"));

@@ -28,6 +28,7 @@ pub struct OwnWrites {
 struct Sample {
     entity: EntityName,
     at: SystemTime,
+    /// The most that it has been seen to have written.
     written: Option<u64>,
 }
 
@@ -92,7 +93,7 @@ impl Runtime {
             if written > sample.written {
                 add(own.spans.entry(sample.entity.clone()).or_default(), sample.at);
             }
-            (sample.at, sample.written) = (at, written);
+            (sample.at, sample.written) = (at, written.max(sample.written));
         }
         own.due = (!own.steps.is_empty()).then(|| Instant::now() + SAMPLING);
     }
