@@ -139,7 +139,7 @@ impl Finish {
 
     pub(super) fn timed_out(limit: Duration) -> Self {
         let error = format!("timed out after {}", humantime::format_duration(limit));
-        Self { ending: Ending::TimedOut, ..Self::failed(124, error) }
+        Self { ending: Ending::TimedOut, ..Self::failed(Ending::TIMEOUT_STATUS, error) }
     }
 
     pub(super) fn stopped() -> Self {

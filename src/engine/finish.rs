@@ -8,7 +8,7 @@ use super::draft::Draft;
 use super::{Engine, Step};
 use crate::model::{
     Activation, ActivationId, Answer, AskKind, Attempt, Captured, Cost, Detail, Ending, EntityName,
-    Finished, Held, HopKind, Ledger, Message, Outcome, Record, Stage, Value, limit,
+    Finished, Held, HopKind, Ledger, Message, Outcome, Record, Stage, Value, clip, limit,
 };
 
 /// The status of a process that SIGKILL ended, which a cut-short attempt is logged with.
@@ -94,8 +94,7 @@ impl Draft<'_> {
 
     pub fn explain(&mut self, line: Option<&str>) {
         if let Some(activation) = &mut self.activation {
-            activation.reason =
-                line.map(|line| Value::from(line.trim()).clipped(200).relative().into());
+            activation.reason = line.map(|line| clip(line.trim(), 200));
         }
     }
 
@@ -217,8 +216,7 @@ impl Draft<'_> {
             && !is_declined
             && finished.ending != Ending::Hopeless;
         let (attempts, failures) = (step.message.attempts + 1, step.message.failures + 1);
-        let setback =
-            Some(Value::from(reason.as_str()).clipped(limit::INLINE_BYTES).relative().into());
+        let setback = Some(clip(&reason, limit::INLINE_BYTES));
         let message = Message { attempts, failures, answer: None, setback, ..step.pinned() };
         if retries {
             let after = Some(Duration::from_secs(1 << (failures - 1).min(16)).min(LONGEST_DELAY));

@@ -8,11 +8,9 @@ use super::Engine;
 use super::draft::Draft;
 use crate::language::{Entity, Settings};
 use crate::model::{
-    Account, Answer, Ask, AskKind, Budget, Change, HopKind, Item, ItemKey, Ledger, Limit, Message,
-    Stage,
+    Account, Answer, Ask, AskKind, Budget, Change, Ending, HopKind, Item, ItemKey, Ledger, Limit,
+    Message, Stage,
 };
-
-const TIMED_OUT: i32 = 124;
 
 impl Draft<'_> {
     /// The run's other messages that reach the same limit wait for the same decision.
@@ -149,7 +147,7 @@ impl Engine {
     pub(super) fn lift(&self, ask: &Ask) -> impl Iterator<Item = Change> {
         let answer = matches!(ask.kind, AskKind::Question { .. }).then(|| Answer {
             text: String::new(),
-            status: TIMED_OUT,
+            status: Ending::TIMEOUT_STATUS,
             asked: ask.at,
             timed_out: true,
         });

@@ -10,7 +10,7 @@ use super::draft::Draft;
 use crate::language::{Method, OnFailure};
 use crate::model::{
     AskKind, Bindings, Caller, Chirp, EntityName, Failure, Frame, HopKind, Item, ItemKey, Message,
-    Reply, Resume, Return, Stage, Value, Wreck, limit,
+    Reply, Resume, Return, Stage, Wreck, clip, limit,
 };
 
 /// A reply on its way to a caller.
@@ -35,7 +35,7 @@ impl Draft<'_> {
     }
 
     pub fn fail(&mut self, message: Message, reply: Reply, reason: &str) {
-        let reason = Value::from(reason).clipped(limit::INLINE_BYTES / 2).relative().into();
+        let reason = clip(reason, limit::INLINE_BYTES / 2);
         let (from, caller, wreck) =
             (message.entity.clone(), message.caller.clone(), Wreck::Message(message.id));
         let failure =

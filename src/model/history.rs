@@ -144,6 +144,11 @@ pub enum Ending {
     Asks,
 }
 
+impl Ending {
+    /// The status that goes with `TimedOut`, as from the `timeout` command.
+    pub const TIMEOUT_STATUS: i32 = 124;
+}
+
 /// An arrow of the timeline, or a mark on one lane.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Hop {

@@ -35,7 +35,7 @@ pub use message::{Answer, Attempt, Body, Caller, Held, Message, Resume, Stage};
 pub use name::{EntityName, GardenPath, fold};
 pub use record::{Change, Detail, Edit, FileEffect, Record};
 pub use reply::{Bindings, Failure, Reply};
-pub use value::{Args, Call, Chirp, Piece, Value};
+pub use value::{Args, Call, Chirp, Piece, Value, clip};
 
 /// The version of the journal and of the files in `hopper/`, `inbox/` and `waiting/`.
 pub const FORMAT: u32 = 1;

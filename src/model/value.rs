@@ -75,8 +75,14 @@ impl Value {
         if text.len() <= bytes {
             return self.clone();
         }
-        format!("{}…", &text[..text.floor_char_boundary(bytes)]).into()
+        clip(&text, bytes).into()
     }
+}
+
+/// At most `bytes` of the text, ending in an ellipsis if it was longer.
+pub fn clip(text: &str, bytes: usize) -> String {
+    let end = text.floor_char_boundary(bytes);
+    format!("{}{}", &text[..end], if end < text.len() { "…" } else { "" })
 }
 
 impl From<&str> for Value {

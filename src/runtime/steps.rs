@@ -16,7 +16,7 @@ use super::live::{Ear, Live, Report};
 use super::{Options, Runtime, views};
 use crate::animate::{Animators, Finish, Work};
 use crate::engine::{Begun, Input, Step, Task};
-use crate::model::{ActivationId, AskId, Call, Captured, Ending, Finished, RunId, Seq};
+use crate::model::{ActivationId, AskId, Call, Ending, Finished, RunId, Seq};
 use crate::protocol::Event;
 use crate::store;
 
@@ -240,10 +240,7 @@ impl Runtime {
                 Err(reason) => (status, error) = (1, Some(reason)),
             }
         }
-        let text = match &stdout {
-            Captured::Inline(text) => Some(text.clone()),
-            Captured::Spilled { file, .. } => store::reply_text(root, file),
-        };
+        let text = store::whole(root, &stdout);
         // An agent's standard error is its transcript, and a refused step's is beside the point.
         let complains =
             status != 0 && (error.is_none() || brief.is_none() && ending == Ending::Exited);

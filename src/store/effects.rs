@@ -109,7 +109,7 @@ pub(super) fn stamp<'a>(root: &Path, effects: impl Iterator<Item = &'a mut FileE
 
 pub(super) fn write(file: &Path, effect: &FileEffect) -> io::Result<()> {
     match effect.edit {
-        Edit::Write { .. } => overwrite(file, &effect.text),
+        Edit::Write { .. } => overwrite(file, &*effect.text),
         // Not at the offset: another program may have appended since it was taken.
         Edit::Append { .. } => open(file, true)?.write_all(effect.text.as_bytes()),
     }
@@ -117,17 +117,17 @@ pub(super) fn write(file: &Path, effect: &FileEffect) -> io::Result<()> {
 
 /// In place: truncating first, or renaming over the file, makes ext4 flush it and costs as much
 /// as the commit.
-pub(super) fn overwrite(file: &Path, text: &str) -> io::Result<()> {
-    let file = open(file, false)?;
-    file.write_all_at(text.as_bytes(), 0)?;
-    if file.metadata()?.len() > text.len() as u64 {
-        file.set_len(text.len() as u64)?;
+pub fn overwrite(file: &Path, contents: impl AsRef<[u8]>) -> io::Result<()> {
+    let (file, contents) = (open(file, false)?, contents.as_ref());
+    file.write_all_at(contents, 0)?;
+    if file.metadata()?.len() > contents.len() as u64 {
+        file.set_len(contents.len() as u64)?;
     }
     Ok(())
 }
 
 /// Makes the file and its folders if they are missing.
-pub(super) fn open(file: &Path, append: bool) -> io::Result<File> {
+fn open(file: &Path, append: bool) -> io::Result<File> {
     let open =
         || File::options().create(true).write(true).append(append).truncate(false).open(file);
     match (open(), file.parent()) {

@@ -71,7 +71,7 @@ impl Mirror {
                 if pass.suspect.contains(item.entity()) && path.under(&self.root).is_symlink() {
                     remove(&path.under(&self.root))?;
                 }
-                effects::overwrite(&path.under(&self.root), &item_file::render(&item)?)
+                effects::overwrite(&path.under(&self.root), item_file::render(&item)?)
                     .with_context(|| format!("cannot write {path}"))?;
                 obsolete.retain(|old| *old != path);
                 self.files.insert(key, vec![path.clone()]);

@@ -23,13 +23,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-pub use effects::admit;
+pub use effects::{admit, overwrite};
 pub use history::Selection;
 pub use intake::{Dropped, Intake};
 pub use journal::Journal;
 pub use lock::Lock;
 pub use mirror::{Mirror, Pass, Passed};
-pub use output::{last_bytes, reply_text, tail};
+pub use output::{last_bytes, reply_text, tail, whole};
 pub use recovery::Recovered;
 pub use replay::keep_conflict;
 pub use trust::{is_trusted, trust};
@@ -81,7 +81,7 @@ impl Store {
         }
         let mut warnings = Vec::new();
         for (path, text) in &record.replies {
-            let written = effects::overwrite(&path.under(&self.root), text);
+            let written = overwrite(&path.under(&self.root), &**text);
             warnings.extend(effects::rescue(&self.root, path, text, written)?);
         }
         Ok(warnings)

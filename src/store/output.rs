@@ -14,6 +14,14 @@ pub fn reply_text(root: &Path, file: &GardenPath) -> Option<Arc<str>> {
     Some(String::from_utf8_lossy(&fs::read(file).ok()?).into())
 }
 
+/// All of a stream, under the same limit.
+pub fn whole(root: &Path, captured: &Captured) -> Option<Arc<str>> {
+    match captured {
+        Captured::Inline(text) => Some(text.clone()),
+        Captured::Spilled { file, .. } => reply_text(root, file),
+    }
+}
+
 /// The last `bytes` of a stream.
 pub fn tail(root: &Path, captured: &Captured, bytes: usize) -> String {
     match captured {

@@ -21,9 +21,7 @@ pub(super) fn replay(file: &Path, effects: &[&FileEffect]) -> io::Result<Option<
         .map(|found| keep_conflict(file, found))
         .transpose()?;
     if found.as_ref() != Some(&wanted) {
-        let mut file = effects::open(file, false)?;
-        file.write_all(&wanted)?;
-        file.set_len(wanted.len() as u64)?;
+        effects::overwrite(file, wanted)?;
     }
     Ok(copy)
 }

@@ -18,8 +18,11 @@ pub struct Glob {
 }
 
 impl Glob {
+    /// A pattern with none of these names one path.
+    pub const WILDCARDS: [char; 5] = ['*', '?', '[', '{', '\\'];
+
     pub fn new(from: &Path, pattern: &str) -> Result<Self, globset::Error> {
-        let wild = pattern.find(['*', '?', '[', '{', '\\']).unwrap_or(pattern.len());
+        let wild = pattern.find(Self::WILDCARDS).unwrap_or(pattern.len());
         let (fixed, rest) =
             pattern.split_at(pattern[..wild].rfind('/').map_or(0, |slash| slash + 1));
         let mut base = from.to_owned();

@@ -22,7 +22,7 @@ impl Pattern {
             "." | ".." => format!("{written}/**"),
             _ => written.to_owned(),
         };
-        let is_plain = |text: &str| !text.contains(['*', '?', '[', '{', '\\']);
+        let is_plain = |text: &str| !text.contains(Glob::WILDCARDS);
         let above = text.strip_suffix("**/*").or(text.strip_suffix("**"));
         Ok(Self {
             glob: Glob::new(from, &text).map_err(io::Error::other)?,

@@ -6,8 +6,9 @@ use rustix::process::Signal;
 use serde_json::{Value as Json, json};
 
 use super::dialect::{Arguments, Dialect, Launch, Order, items, subject, text};
-use super::report::{Report, Request, clip};
+use super::report::{Report, Request};
 use super::trouble::{Cause, Trouble};
+use crate::model::clip;
 
 const VERSION: u64 = 1;
 const AUTH_REQUIRED: i64 = -32000;

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use jiff::{SignedDuration, Timestamp};
 
 use super::trouble::{Cause, Trouble};
-use crate::model::{AgentEvent, Cost, Tokens, limit};
+use crate::model::{AgentEvent, Cost, Tokens, clip, limit};
 
 const SUBJECT_BYTES: usize = 300;
 const NOTE_BYTES: usize = 2000;
@@ -140,9 +140,4 @@ impl Report {
         self.conclude(verdict);
         self.is_settled = true;
     }
-}
-
-pub fn clip(text: &str, bytes: usize) -> String {
-    let end = text.floor_char_boundary(bytes);
-    format!("{}{}", &text[..end], if end < text.len() { "…" } else { "" })
 }

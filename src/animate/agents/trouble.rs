@@ -7,7 +7,7 @@ use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 use regex::{Regex, RegexBuilder};
 
-use super::report::clip;
+use crate::model::clip;
 
 const TEXT_BYTES: usize = 1000;
 

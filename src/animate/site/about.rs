@@ -8,6 +8,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use similar::TextDiff;
 
+use crate::language;
 use crate::workspace::{Blobs, Change, Entry, Keep, Pattern, Snapshot};
 
 /// A file up to this size is shown whole.
@@ -98,11 +99,9 @@ fn text_of(file: Option<&Entry>, blobs: &mut Blobs) -> Option<String> {
     String::from_utf8(file.original(blobs)?).ok().filter(|text| !text.contains('\0'))
 }
 
-/// With a fence that nothing in the text can close.
-fn fenced(language: &str, text: &str) -> String {
-    let longest = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest.max(2) + 1);
-    format!("{fence}{language}\n{}\n{fence}\n", text.strip_suffix('\n').unwrap_or(text))
+fn fenced(kind: &str, text: &str) -> String {
+    let lines = text.strip_suffix('\n').unwrap_or(text);
+    format!("{}\n", language::fenced(kind, lines.into()).relative())
 }
 
 /// Markdown with one part for each file, until there is no more room.

@@ -36,10 +36,7 @@ pub async fn check(
                 let (baseline, workdir) = (baseline.clone(), stage.workdir.clone());
                 let (root, output) = (shared.launcher.root.clone(), output.clone());
                 blocking(move || {
-                    let output = || match &output {
-                        Captured::Inline(text) => Some(text.clone()),
-                        Captured::Spilled { file, .. } => store::reply_text(&root, file),
-                    };
+                    let output = || store::whole(&root, &output);
                     Ok(match &test {
                         Test::Wrote(glob) => baseline.wrote(&workdir, glob),
                         Test::Unchanged(glob) => baseline.unchanged(&workdir, glob),

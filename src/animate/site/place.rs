@@ -9,7 +9,7 @@ use crate::animate::launch::cannot;
 use crate::language::Test;
 use crate::model::EntityName;
 use crate::process::confinement;
-use crate::workspace::Checkout;
+use crate::workspace::{Checkout, Glob};
 
 pub struct Place {
     /// With no link in it.
@@ -45,7 +45,7 @@ impl Place {
             Test::Wrote(glob) => Some(glob),
             _ => None,
         });
-        let is_named = |glob: &&String| !glob.contains(['*', '?', '[', '{', '\\']);
+        let is_named = |glob: &&String| !glob.contains(Glob::WILDCARDS);
         let (named, vague): (Vec<_>, Vec<_>) = wanted.partition(is_named);
         Ok(Self {
             targets: named.into_iter().map(|name| workdir.join(name)).collect(),

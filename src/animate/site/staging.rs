@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Edit, FileEffect, folder};
-use crate::store::keep_conflict;
+use crate::store::{keep_conflict, overwrite};
 use crate::workspace::Bytes;
 
 #[derive(Serialize, Deserialize)]
@@ -105,10 +105,8 @@ fn restore(root: &Path, effect: &FileEffect, was: &Was) -> io::Result<()> {
     match restored {
         Some(contents) => {
             // Over what is there, so that a crash now cannot leave the file empty.
-            let mut file = File::options().write(true).open(path)?;
-            file.write_all(&contents)?;
-            file.set_len(contents.len() as u64)?;
-            file.sync_all()
+            overwrite(&path, contents)?;
+            File::open(path)?.sync_all()
         }
         None => {
             fs::remove_file(&path)?;
