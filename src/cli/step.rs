@@ -42,7 +42,7 @@ impl Step {
     async fn step(&self, client: &Client, root: &Path, json: bool) -> Result<Exit> {
         let (mut failed, mut idle) = (false, false);
         for _ in 0..self.n {
-            let Stepped::Did(entry) = client.ask(request::Step).await? else {
+            let Stepped::Did(entry) = client.ask(request::Step::default()).await? else {
                 idle = true;
                 break;
             };

@@ -19,7 +19,7 @@ pub fn start(client: &Client, errand: Errand) -> LocalBoxFuture<'static, Message
             pull::details(client.clone(), wanted).map(Box::new).map(Message::Details).boxed_local()
         }
         Errand::Pause(paused) => client.ask(Pause(paused)).map(Message::Paused).boxed_local(),
-        Errand::Step => client.ask(Step).map(Message::Stepped).boxed_local(),
+        Errand::Step => client.ask(Step::default()).map(Message::Stepped).boxed_local(),
         Errand::Chirp(message) => {
             client.ask(Chirp { message, key: None }).map(Message::Chirped).boxed_local()
         }

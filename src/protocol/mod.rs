@@ -1,11 +1,13 @@
 //! The one interface to a runtime: requests in, events out. Everything here crosses the socket as
 //! JSON, so a client is the same whether the runtime is in its process or in another.
 
+mod debug;
 mod event;
 pub mod request;
 mod view;
 pub mod wire;
 
+pub use debug::*;
 pub use event::{Event, Events};
 pub use request::{Envelope, Question, Refusal, Request, Respond, Response};
 pub use view::*;

@@ -4,11 +4,12 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot;
 
+use super::debug::{Amendment, Breakpoint, NamedFile, PreviewView, Reach};
 use super::view::{
     ActivationView, Answered, AskView, EntityView, Entry, HopperView, Rest, Sent, StatusView,
     Stepped,
 };
-use crate::model::{ActivationId, EntityName, RunId, Seq};
+use crate::model::{ActivationId, AskId, EntityName, MessageId, RunId, Seq};
 
 /// Why a request was not carried out. Nothing was changed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
@@ -92,6 +93,12 @@ requests! {
     Pause => (),
     Step => Stepped,
     Settle => Box<Rest>,
+    Preview => Box<PreviewView>,
+    Amend => (),
+    Break => (),
+    Attend => (),
+    Files => Vec<NamedFile>,
+    Reshow => (),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -194,9 +201,36 @@ pub struct Retry {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Pause(pub bool);
 
-/// Performs the oldest waiting activation of a paused runtime, and answers when it has finished.
+/// Goes on in a paused runtime, and answers when it has arrived or has to wait for a person.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Step {
+    /// `None` for the one that the status names as next.
+    pub message: Option<MessageId>,
+    pub reach: Reach,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Step;
+pub struct Preview(pub MessageId);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Amend(pub MessageId, pub Amendment);
+
+/// Sets or clears a breakpoint.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Break(pub Breakpoint, pub bool);
+
+/// Stays open for as long as a console does. Breakpoints go when the last one closes, so that a
+/// console that has died stops nothing.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Attend;
+
+/// The files that a decision is about, then others that it names.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Files(pub AskId);
+
+/// Puts a question again if the files that it is about have changed since they were shown.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Reshow(pub AskId);
 
 /// Answers when nothing more can happen without a person.
 #[derive(Clone, Debug, Serialize, Deserialize)]

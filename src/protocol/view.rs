@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::{DebugView, FileDiff, Stack};
 use crate::model::{
     Activation, ActivationId, Animator, AskId, Budget, Call, Chirp, Cost, Detail, Diagnostic,
     EntityName, Failure, FileEffect, MessageId, MethodText, Moment, Reply, RunId, Seq, Spent,
@@ -26,6 +27,7 @@ pub struct StatusView {
     pub notices: usize,
     /// What a step would perform.
     pub next: Option<Waiting>,
+    pub debug: DebugView,
     /// The newest entry of history.
     pub head: Seq,
     /// By agents, today. `None` until one has run.
@@ -112,6 +114,10 @@ pub struct Waiting {
     pub entity: EntityName,
     pub call: Call,
     pub running: bool,
+    /// A person has set it aside.
+    pub is_held: bool,
+    /// The animator that a person chose for it.
+    pub swapped: Option<String>,
     /// When its timer ends.
     pub due: Option<Timestamp>,
     /// The continuation that rides on it: whose, and which.
@@ -121,6 +127,8 @@ pub struct Waiting {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AskView {
     pub id: AskId,
+    /// The message that asks. It stays the same when the question is put again.
+    pub message: Option<MessageId>,
     pub run: RunId,
     pub kind: AskViewKind,
     pub entity: EntityName,
@@ -167,8 +175,11 @@ pub struct ActivationView {
     pub brief: String,
     pub detail: Detail,
     pub effects: Vec<FileEffect>,
+    /// Its effects, and what its agent was seen to change.
+    pub diffs: Vec<FileDiff>,
     pub sent: Vec<Chirp>,
     pub source: Option<SourceView>,
+    pub stack: Stack,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -71,6 +71,8 @@ impl Runtime {
                 brief,
                 detail,
                 effects: Vec::new(),
+                diffs: Vec::new(),
+                stack: Default::default(),
                 sent: Vec::new(),
                 source,
             });
@@ -102,7 +104,16 @@ impl Runtime {
             _ => None,
         });
         let progress = Progress::Finished { run, activation, ended: at };
-        Ok(ActivationView { progress, brief, detail, effects, sent: sent.collect(), source })
+        Ok(ActivationView {
+            progress,
+            brief,
+            detail,
+            effects,
+            diffs: Vec::new(),
+            sent: sent.collect(),
+            source,
+            stack: Default::default(),
+        })
     }
 
     /// The brief and the source of a finished activation, from the text and the values that it had.

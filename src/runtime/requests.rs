@@ -80,6 +80,12 @@ impl Runtime {
                 store::trust(self.engine.root());
                 return Ok(Handled::Waits(Wait::Step));
             }
+            Request::Preview(_)
+            | Request::Amend(_)
+            | Request::Break(_)
+            | Request::Attend(_)
+            | Request::Files(_)
+            | Request::Reshow(_) => return Err("this runtime cannot do that".into()),
             Request::Settle(settle) => return Ok(Handled::Waits(Wait::Rest(settle))),
         }))
     }

@@ -26,6 +26,7 @@ impl Runtime {
             decisions: state.tallies().map(|tally| tally.decisions).sum(),
             notices: state.tallies().map(|tally| tally.notices + tally.failures).sum(),
             next: next.map(|message| waiting(&self.engine, message, false)),
+            debug: Default::default(),
             head: self.store.journal.head(),
             spent: self.engine.spent_today(jiff::Timestamp::now()),
             daily_budget: self.engine.garden().limits.daily_budget,
@@ -111,6 +112,8 @@ fn waiting(engine: &Engine, message: &Message, running: bool) -> Waiting {
         entity: message.entity.clone(),
         call: message.labelled().clipped(),
         running,
+        is_held: false,
+        swapped: None,
         due: match message.stage {
             Stage::Timed(due) => Some(due),
             _ => None,
@@ -134,6 +137,7 @@ pub(super) fn ask(engine: &Engine, ask: &Ask) -> AskView {
     };
     AskView {
         id: ask.id,
+        message: None,
         run: ask.run,
         kind: if ask.kind.is_decision() { AskViewKind::Decision } else { AskViewKind::Notice },
         entity: ask.entity.clone(),

@@ -106,6 +106,8 @@ impl Garden {
             entity: entity.clone(),
             call: call("execute"),
             running,
+            is_held: false,
+            swapped: None,
             due: None,
             then: Some((EntityName::new(ORDERS), "issued+1".into())),
         };
@@ -164,6 +166,7 @@ impl Garden {
     pub fn ask(&mut self, kind: AskViewKind, text: &str) -> &mut AskView {
         self.now += Duration::from_millis(1);
         self.asks.push_mut(AskView {
+            message: None,
             id: AskId(self.now.as_millisecond() as u64),
             run: RUN,
             kind,
@@ -262,6 +265,7 @@ impl Garden {
             decisions,
             notices: self.asks.len() - decisions,
             next: queued.next().cloned(),
+            debug: Default::default(),
             head: self.entries.len() as u64,
             warnings: Vec::new(),
         }
@@ -285,6 +289,8 @@ impl Garden {
             brief: SOURCE.into(),
             detail,
             effects: vec![FileEffect { path, text, edit: Edit::Append { at: 0 } }],
+            diffs: Vec::new(),
+            stack: Default::default(),
             sent: vec![Chirp { entity, call: call("tidy") }],
             source: Some(SourceView { method, segment: 9..14 }),
         }
