@@ -7,7 +7,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::{Kind, Row};
-use crate::console::text::words;
+use crate::console::text::{clean, words};
 use crate::console::theme::Theme;
 use crate::model::{Activation, HopKind, Outcome, RunEnd};
 
@@ -135,6 +135,20 @@ impl Caption {
                     .noting(format!("try {attempt}"), theme.muted)
             }
         }
+    }
+}
+
+impl Row {
+    /// All its words, uncut and on one line: `desk → tagger: Have tag  open+1 rides along`.
+    pub fn text(&self) -> String {
+        let Caption { label, note, .. } = Caption::of(self, &Theme::default(), Timestamp::now());
+        let lanes = match (&self.from, &self.to) {
+            (_, None) => String::new(),
+            (None, Some(to)) => format!("outside → {to}: "),
+            (Some(from), Some(to)) if from != to => format!("{from} → {to}: "),
+            (_, Some(to)) => format!("{to}: "),
+        };
+        clean(format!("{lanes}{label}  {note}").trim_end()).into_owned()
     }
 }
 
