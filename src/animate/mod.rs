@@ -24,13 +24,13 @@ pub use agents::{PROGRAMS as AGENT_PROGRAMS, Program as AgentProgram};
 use futures_util::future::join_all;
 pub use job::{AgentWork, FileWrite, Finish, Job, Site, Work};
 pub use lock::EntityLock;
-pub use site::recover;
+pub use site::{Exhibit, Showing, recover};
 use tokio::sync::oneshot;
 
 use self::launch::Launcher;
 use self::lock::Locks;
 use self::pool::Pool;
-use self::site::{Lot, Sites};
+use self::site::{Gallery, Lot, Sites};
 use self::stage::Stage;
 use self::stop::Stop;
 use crate::model::{ActivationId, AgentEvent, EntityName, MessageId, Stream};
@@ -116,7 +116,51 @@ impl Animators {
     /// Whether the `about` files are no longer as they were shown. If that cannot be told, the
     /// answer's own job says why.
     pub fn is_stale(&self, entity: &EntityName, key: MessageId, site: &Site) -> bool {
-        self.0.sites.is_stale(&self.0.launcher.root, entity, key, site).unwrap_or(false)
+        let (root, ledger) = (&self.0.launcher.root, &self.0.sites.ledger);
+        Gallery { root, entity, ledger }.is_stale(key, site).unwrap_or(false)
+    }
+
+    /// The `about` files, if they are no longer as they were shown.
+    pub fn look_again(
+        &self,
+        entity: &EntityName,
+        key: MessageId,
+        site: Site,
+    ) -> impl Future<Output = io::Result<Option<Showing>>> + use<> {
+        site::blocking(self.in_gallery(entity, Box::new(move |it| it.look_again(key, &site))))
+    }
+
+    pub fn have_shown(
+        &self,
+        entity: &EntityName,
+        key: MessageId,
+        showing: Showing,
+    ) -> io::Result<()> {
+        self.0.sites.have_shown(entity, key, showing)
+    }
+
+    /// The files that a question is about, then those that `text` names.
+    pub fn exhibits(
+        &self,
+        entity: &EntityName,
+        question: Option<(MessageId, Site)>,
+        text: String,
+        folders: Vec<PathBuf>,
+    ) -> impl Future<Output = io::Result<Vec<Exhibit>>> + use<> {
+        site::blocking(
+            self.in_gallery(entity, Box::new(move |it| it.exhibits(question, &text, folders))),
+        )
+    }
+
+    /// Work that another thread can do.
+    fn in_gallery<T>(
+        &self,
+        entity: &EntityName,
+        work: Box<dyn FnOnce(Gallery) -> T + Send>,
+    ) -> impl FnOnce() -> T + Send + use<T> {
+        let (root, ledger) = (self.0.launcher.root.clone(), self.0.sites.ledger.clone());
+        let entity = entity.clone();
+        move || work(Gallery { root: &root, entity: &entity, ledger: &ledger })
     }
 
     /// Drops what was remembered between the attempts at a message that is over.

@@ -15,7 +15,7 @@ use super::{Context, Exit, inbox};
 use crate::client::{Role, Session, Start, read_text};
 use crate::model::{self, RunId, limit};
 use crate::protocol::request::{Begin, Pause, Settle, Status, Typed};
-use crate::protocol::{Refusal, Rest};
+use crate::protocol::{Refusal, Rest, Waiting};
 
 #[derive(Args)]
 pub struct Run {
@@ -113,7 +113,7 @@ fn report(rest: &Rest, run: Option<RunId>, root: &Path, json: bool) -> Result<Ex
     let (exit, state) = match rest {
         _ if rest.cancelled => (Exit::Failed, "cancelled"),
         _ if !rest.failures.is_empty() => (Exit::Failed, "failed"),
-        _ if !rest.held.is_empty() => (Exit::Failed, "held"),
+        _ if !rest.held.is_empty() || !rest.on_hold.is_empty() => (Exit::Failed, "held"),
         _ if !rest.decisions.is_empty() => (Exit::Undecided, "undecided"),
         _ => (Exit::Done, "done"),
     };
@@ -156,6 +156,18 @@ fn explain(rest: &Rest, is_own_run: bool) {
     if !rest.held.is_empty() {
         rest.held.iter().for_each(|problem| print::note(print::diagnostic(problem)));
         print::note("Messages are held until this is mended. Then `garden run` goes on.");
+    }
+    if let Some(Waiting { entity, call, run, .. }) = rest.on_hold.first() {
+        print::note(format_args!(
+            "A person has held {}{}. Release it from the hopper of {entity} in the console \
+             (`garden`), or end its run with `garden cancel {}`.",
+            print::chirp(&model::Chirp { entity: entity.clone(), call: call.clone() }),
+            match rest.on_hold.len() - 1 {
+                0 => String::new(),
+                more => format!(", and {more} more"),
+            },
+            run.short(),
+        ));
     }
     for (run, failure) in &rest.failures {
         let can_be_retried = failure.method != model::Message::UNREADABLE;

@@ -6,18 +6,21 @@ use unicode_width::UnicodeWidthStr;
 
 use super::print::{self, BAD, DIM, GOOD, NAME, NOTABLE, count, styled};
 use super::{Context, Exit};
-use crate::protocol::request::{Entities, Status};
+use crate::protocol::request::{Entities, OnHold, Status};
 use crate::protocol::{EntityState, EntityView, StatusView};
 
 pub async fn status(context: &Context) -> Result<Exit> {
-    let (status, entities) = context
-        .errand(async |client| Ok((client.ask(Status).await?, client.ask(Entities).await?)))
+    let (status, entities, on_hold) = context
+        .errand(async |client| {
+            Ok((client.ask(Status).await?, client.ask(Entities).await?, client.ask(OnHold).await?))
+        })
         .await?;
     status.warnings.iter().for_each(|warning| print::warning(warning));
     if context.json {
         print::lines(entities.iter().map(|EntityView { entity, state, hopper, animators, problems, .. }| {
             let problems: Vec<_> = problems.iter().map(ToString::to_string).collect();
-            json!({ "entity": entity, "state": state, "hopper": hopper, "animators": animators, "problems": problems })
+            let held = on_hold.iter().filter(|held| held.entity == *entity).count();
+            json!({ "entity": entity, "state": state, "hopper": hopper, "held": held, "animators": animators, "problems": problems })
         }))?;
     } else if entities.is_empty() {
         print::out("This garden has no entities yet. `garden new NAME` starts one.")?;
@@ -26,7 +29,12 @@ pub async fn status(context: &Context) -> Result<Exit> {
             entities.iter().map(|view| view.entity.as_str().width()).max().unwrap_or(0).max(6);
         let header = styled(DIM, format_args!("{:width$}  {:9}  hopper", "entity", "state"));
         let rows = entities.iter().map(|view| row(view, width));
-        print::lines([header].into_iter().chain(rows).chain([String::new(), summary(&status)]))?;
+        print::lines(
+            [header]
+                .into_iter()
+                .chain(rows)
+                .chain([String::new(), summary(&status, on_hold.len())]),
+        )?;
     }
     Ok(Exit::Done)
 }
@@ -50,7 +58,7 @@ fn row(view: &EntityView, width: usize) -> String {
     )
 }
 
-fn summary(status: &StatusView) -> String {
+fn summary(status: &StatusView, held: usize) -> String {
     let runtime = match (status.works, status.paused) {
         (false, _) => "No runtime is up",
         (true, true) => "Paused",
@@ -59,6 +67,7 @@ fn summary(status: &StatusView) -> String {
     let counts = [
         (status.active.len(), "active", "active"),
         (status.queued, "queued", "queued"),
+        (held, "held", "held"),
         (status.timers, "timer", "timers"),
         (status.decisions, "decision", "decisions"),
         (status.notices, "notice", "notices"),

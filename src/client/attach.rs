@@ -43,8 +43,8 @@ pub(super) async fn attach(root: &Path, with_events: bool) -> Result<Option<Sess
     let (client, requests) = mpsc::unbounded_channel();
     let sender = broadcast::Sender::new(Events::BACKLOG);
     let events = with_events.then(|| Events::new(sender.subscribe()));
-    tokio::spawn(relay(requests, writer, lines, sender));
-    Ok(Some(Session { client: Client::new(client), events, runtime: Whose::Theirs { pid } }))
+    let relay = tokio::spawn(relay(requests, writer, lines, sender));
+    Ok(Some(Session { client: Client::new(client), events, runtime: Whose::Theirs { pid, relay } }))
 }
 
 async fn relay(

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, bail};
 use tokio::sync::broadcast;
+use tokio::task::JoinHandle;
 
 pub use link::Client;
 
@@ -37,7 +38,7 @@ pub struct Session {
 
 enum Whose {
     Ours(Host),
-    Theirs { pid: u32 },
+    Theirs { pid: u32, relay: JoinHandle<()> },
 }
 
 impl Session {
@@ -72,7 +73,7 @@ impl Session {
     pub fn attached_to(&self) -> Option<u32> {
         match self.runtime {
             Whose::Ours(_) => None,
-            Whose::Theirs { pid } => Some(pid),
+            Whose::Theirs { pid, .. } => Some(pid),
         }
     }
 
@@ -80,7 +81,11 @@ impl Session {
     pub async fn close(self) -> Result<()> {
         match self.runtime {
             Whose::Ours(host) => host.stop().await,
-            Whose::Theirs { .. } => Ok(()),
+            Whose::Theirs { relay, .. } => {
+                // Hangs up even if a copy of the client is still about.
+                relay.abort();
+                Ok(())
+            }
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Takes the next message and works out who animates it.
+//! Begins a message: deals with it at once, or says what has to be done for it.
 
 use std::sync::Arc;
 
@@ -6,11 +6,12 @@ use jiff::Timestamp;
 
 use super::budgets::{Allowance, Meter};
 use super::draft::Draft;
-use super::{Engine, Step, Task};
-use crate::language::{Agent, Entity, Reading, Scope, Segment, Settings, Target};
+use super::plan::Plan;
+use super::{Engine, Exhibits, Step, Task};
+use crate::language::{Agent, Entity, Reading};
 use crate::model::{
-    ActivationId, Animator, AskKind, Attempt, Bindings, Body, Budget, Call, Ending, Finished,
-    HopKind, ItemKey, Limit, Message, MessageId, Outcome, Record, RunId, Stage, Value,
+    ActivationId, Animator, AskKind, Attempt, Body, Budget, Call, Ending, Finished, HopKind,
+    ItemKey, Limit, Message, Outcome, Record, Value,
 };
 
 pub enum Begun {
@@ -20,13 +21,7 @@ pub enum Begun {
     Running(Arc<Step>, Task),
 }
 
-enum Plan {
-    Segment(Box<Step>, Reading),
-    Receive(Call),
-    Fail(Call),
-}
-
-enum Course {
+pub(super) enum Course {
     /// All that there is to do is in the draft.
     Decided,
     Task(Task),
@@ -35,105 +30,45 @@ enum Course {
 }
 
 impl Engine {
-    /// `None` when no message can start.
-    pub fn begin(&mut self, now: Timestamp) -> Option<Begun> {
-        loop {
-            let message = self.state.message(self.state.hoppers.next()?)?.clone();
-            let entity = self.garden.entities.get(&message.entity)?.clone();
-            let mut draft = Draft::new(self, message.run, &message.entity, now);
-            let Some((mut step, reading)) = draft.step_for(&message, entity) else {
-                return Some(Begun::Decided(draft.seal().into()));
-            };
-            let course = draft.course(&mut step, reading).unwrap_or_else(|reason| {
-                draft.conclude(
-                    &step,
-                    Finished { ending: Ending::Hopeless, ..Finished::refused(reason) },
-                );
-                Course::Decided
-            });
-            let task = match course {
-                Course::Decided => return Some(Begun::Decided(draft.seal().into())),
-                Course::Task(task) => task,
-                Course::Agent(agent, meter) => {
-                    let cap_usd = meter.cap_usd();
-                    self.meters.insert(step.attempt.id, meter);
-                    Task::Agent { agent, cap_usd }
-                }
-                Course::Stalled => {
-                    self.state.hoppers.stall(&message.entity);
-                    continue;
-                }
-            };
-            let step = Arc::<Step>::from(step);
-            self.state.take(&step.message);
-            self.running.insert(step.attempt.id, step.clone());
-            return Some(Begun::Running(step, task));
-        }
-    }
-
-    /// The step that a waiting message would be.
-    pub fn step_of(&self, id: MessageId) -> Option<Box<Step>> {
-        let message = self.state.message(id)?;
-        let attempt = Attempt {
-            id: ActivationId(0),
-            animator: Animator::None,
-            started: Timestamp::UNIX_EPOCH,
+    /// Begins a message that has room to. `None` if it is for an agent, and has to wait until
+    /// another agent is done.
+    pub fn begin(&mut self, message: &Arc<Message>, now: Timestamp) -> Option<Begun> {
+        let entity = self.garden.entities.get(&message.entity)?.clone();
+        let mut draft = Draft::new(self, message.run, &message.entity, now);
+        let Some((mut step, reading)) = draft.step_for(message, entity) else {
+            return Some(Begun::Decided(draft.seal().into()));
         };
-        match self.plan(message, self.garden.entities.get(&message.entity)?.clone(), attempt) {
-            Ok(Plan::Segment(step, _)) => Some(step),
-            _ => None,
-        }
-    }
-
-    fn plan(
-        &self,
-        message: &Arc<Message>,
-        entity: Arc<Entity>,
-        attempt: Attempt,
-    ) -> Result<Plan, String> {
-        let (method, segment, bindings) = match &message.body {
-            Body::Unreadable { reason } => return Err(reason.clone()),
-            Body::Resume(resume) => {
-                let method = self.method(&entity, &message.call.method, resume.text)?;
-                (method, resume.segment, resume.bindings(&message.call.args))
+        let course = draft.course(&mut step, reading).unwrap_or_else(|reason| {
+            draft.conclude(
+                &step,
+                Finished { ending: Ending::Hopeless, ..Finished::refused(reason) },
+            );
+            Course::Decided
+        });
+        let task = match course {
+            Course::Decided => return Some(Begun::Decided(draft.seal().into())),
+            Course::Task(task) => task,
+            Course::Agent(agent, meter) => {
+                let cap_usd = meter.cap_usd();
+                self.meters.insert(step.attempt.id, meter);
+                Task::Agent { agent, cap_usd }
             }
-            Body::New | Body::Suggesting(_) => match entity.accept(&message.call)? {
-                (Target::Receive, call) => return Ok(Plan::Receive(call)),
-                (Target::Fail, call) => return Ok(Plan::Fail(call)),
-                (Target::Method(method), call) => {
-                    (method, 0, Bindings { args: call.args, ..Bindings::default() })
-                }
-            },
+            Course::Stalled => return None,
         };
-        let text = (method.segments.get(segment))
-            .ok_or_else(|| format!("{} has no continuation +{segment}", method.name))?;
-        let scope = self.scope(&entity, message.run, &bindings);
-        let ((settings, reading), gate) = (read(text, &entity, &scope)?, text.gate(&scope)?);
-        let message = message.clone();
-        let mut step = Step { attempt, message, entity, method, segment, bindings, settings, gate };
-        step.open_account();
-        Ok(Plan::Segment(step.into(), reading))
+        let step = Arc::<Step>::from(step);
+        self.state.take(&step.message);
+        self.running.insert(step.attempt.id, step.clone());
+        Some(Begun::Running(step, task))
     }
 
-    pub(super) fn scope<'a>(
-        &'a self,
-        entity: &'a Entity,
-        run: RunId,
-        bindings: &'a Bindings,
-    ) -> Scope<'a> {
-        Scope { root: &self.root, run, bindings, casts: &entity.casts }
+    /// Passes over the entity of a message that could not begin, until an agent is done.
+    pub fn stall(&mut self, message: &Message) {
+        self.state.hoppers.stall(&message.entity);
     }
-}
 
-/// A segment's settings, and what its animator reads under them.
-pub(super) fn read(
-    segment: &Segment,
-    entity: &Entity,
-    scope: &Scope,
-) -> Result<(Settings, Reading), String> {
-    let settings = segment.settings(entity, scope)?.into_owned();
-    let reading = segment.reading(&settings)?;
-    Ok((settings, reading))
+    pub fn unstall(&mut self) {
+        self.state.hoppers.unstall_all();
+    }
 }
 
 fn argument(call: &Call, name: &str) -> Value {
@@ -164,7 +99,7 @@ impl Draft<'_> {
         None
     }
 
-    fn course(&mut self, step: &mut Step, reading: Reading) -> Result<Course, String> {
+    pub(super) fn course(&mut self, step: &mut Step, reading: Reading) -> Result<Course, String> {
         let message = step.message.clone();
         if let Some(held) = &message.held {
             step.attempt = held.attempt.clone();
@@ -192,8 +127,10 @@ impl Draft<'_> {
                 Task::Piped { command, text: text(scope.fill(&insets)?) }
             }
             Reading::Agent(agent) => return self.agent_course(step, agent),
-            Reading::Human if step.looks_at_files() => Task::Question,
-            Reading::Human => return self.put_question(step, "").map(|()| Course::Decided),
+            Reading::Human if step.looks_at_files() || step.stands_in => Task::Question,
+            Reading::Human => {
+                return self.put_question(step, Exhibits::default()).map(|()| Course::Decided);
+            }
             Reading::Nobody => {
                 self.conclude(step, Finished::silent());
                 return Ok(Course::Decided);
@@ -230,31 +167,6 @@ impl Draft<'_> {
                 Course::Decided
             }
         })
-    }
-
-    /// `files` is Markdown on the files that the question is about.
-    pub fn put_question(&mut self, step: &Step, files: &str) -> Result<(), String> {
-        let message = Message { answer: None, ..step.pinned() };
-        let setback =
-            message.setback.as_ref().map(|why| format!("The last answer did not pass: {why}"));
-        let further = [setback.as_deref().unwrap_or_default(), files.trim()]
-            .into_iter()
-            .filter(|text| !text.is_empty());
-        let further: String = further.flat_map(|text| ["\n\n", text]).collect();
-        let question =
-            Value::concat(&[step.text().question(&step.scope(self.engine))?, further.into()]);
-        let expires =
-            step.settings.patience.and_then(|patience| self.now.checked_add(patience).ok());
-        let kind = AskKind::Question {
-            message: message.id,
-            choices: step.settings.choices.clone(),
-            expires,
-        };
-        let ask = self.ask(&message.entity, question, kind);
-        self.pin(&step.method);
-        self.note(&message.entity, HopKind::Asked { method: message.label() });
-        self.keep(message, Stage::Asked(ask));
-        Ok(())
     }
 
     fn file_notice(&mut self, message: &Message, attempt: Attempt, call: &Call) {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::draft::Draft;
-use super::{Engine, Step};
+use super::{Engine, Exhibits, Step};
 use crate::model::{
     Activation, ActivationId, Answer, AskKind, Attempt, Captured, Cost, Detail, Ending, EntityName,
     Finished, Held, HopKind, Ledger, Message, Outcome, Record, Stage, Value, clip, limit,
@@ -75,6 +75,9 @@ impl Draft<'_> {
         cost: Option<Cost>,
     ) {
         self.run.activations += 1;
+        if let Some(to) = message.caller.return_to {
+            self.record.detail.get_or_insert_default().caller = Some(to.frame);
+        }
         let Attempt { id, animator, started } = attempt;
         let (entity, call, attempt) =
             (message.entity.clone(), message.labelled(), message.attempts + 1);
@@ -103,6 +106,7 @@ impl Draft<'_> {
         self.pin(&step.method);
         self.record.detail = Some(Detail {
             point: Some(step.point()),
+            caller: None,
             casts: step.method.casts.iter().filter_map(cast).collect(),
             stdout: finished.stdout.clone(),
             stderr: finished.stderr.clone(),
@@ -184,7 +188,10 @@ impl Draft<'_> {
                     lifts,
                 );
             }
-            Ending::Asks => self.put_question(step, finished.text.as_deref().unwrap_or_default()),
+            Ending::Asks => {
+                let files = finished.text.as_deref().unwrap_or_default();
+                self.put_question(step, Exhibits { files, brief: finished.brief.as_deref() })
+            }
             Ending::Exited if finished.status == 0 => self.perform(step, &mut finished).map(|()| {
                 self.log_step(step, &finished, 0, Outcome::Ok);
                 self.record.effects = std::mem::take(&mut finished.effects);

@@ -32,7 +32,7 @@ impl Hoppers {
         self.heads.first().map(|&(_, id)| id)
     }
 
-    /// Oldest first, without those that are running.
+    /// Oldest first, without those that are running or held.
     pub fn waiting<'a>(
         &'a self,
         entity: &EntityName,
@@ -51,6 +51,15 @@ impl Hoppers {
 
     pub fn is_running(&self, entity: &EntityName) -> bool {
         self.hoppers.get(entity).is_some_and(|hopper| hopper.running > 0)
+    }
+
+    pub(super) fn has_room(&self, entity: &EntityName) -> bool {
+        self.hoppers.get(entity).is_some_and(|hopper| hopper.running < hopper.capacity)
+    }
+
+    /// Whether it could start a message now.
+    pub(super) fn is_open(&self, entity: &EntityName) -> bool {
+        self.hoppers.get(entity).is_some_and(|hopper| hopper.head.is_some())
     }
 
     /// Whether the entity keeps its messages until it is mended.

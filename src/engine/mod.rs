@@ -3,14 +3,19 @@
 //! [`Engine::decide`] and [`Engine::begin`] say what should happen, as records. [`Engine::apply`]
 //! is the only thing that changes stored state, and recovery replays records through it too.
 
+mod amend;
 mod answer;
 mod begin;
 mod budgets;
 mod cancel;
 mod draft;
+mod edit;
 mod finish;
+mod goal;
 mod hoppers;
 mod limits;
+mod plan;
+mod question;
 mod receive;
 mod retry;
 mod returns;
@@ -31,6 +36,9 @@ use jiff::tz::TimeZone;
 
 pub use answer::choice;
 pub use begin::Begun;
+pub use goal::Stride;
+pub use plan::Forecast;
+pub use question::Exhibits;
 pub use receive::{Incoming, TriggerMark};
 pub use state::State;
 pub use step::{Step, Task};
@@ -41,6 +49,7 @@ use crate::model::{
     Record, RunId, Stage, fold,
 };
 use budgets::Meter;
+use goal::Goal;
 
 pub enum Input {
     Receive(Incoming),
@@ -68,6 +77,13 @@ pub enum Input {
     Tick,
     Cancel(RunId),
     Retry(RunId),
+    /// Set a waiting message aside, or let it go on.
+    Hold(MessageId, bool),
+    Drop(MessageId),
+    /// Replace a waiting message's call with this Do.
+    Edit(MessageId, String),
+    /// Give a waiting message to this animator, or back to its own.
+    Swap(MessageId, Option<String>),
     /// Forget the method texts that no call is pinned to.
     Tidy,
 }
@@ -80,6 +96,10 @@ pub struct Engine {
     running: HashMap<ActivationId, Arc<Step>>,
     /// For those of them that are agents.
     meters: HashMap<ActivationId, Meter>,
+    /// A step over or out that has not arrived.
+    goal: Option<Goal>,
+    /// Where the last one arrived, or where a breakpoint stopped.
+    focus: Option<MessageId>,
     /// Says when a day's budget starts again.
     zone: TimeZone,
     defaults: Settings,
@@ -96,6 +116,8 @@ impl Engine {
             state: State::new(root),
             running: HashMap::new(),
             meters: HashMap::new(),
+            goal: None,
+            focus: None,
             zone,
             defaults: Settings::default(),
             ids: fastrand::Rng::with_seed(seed).into(),
@@ -148,6 +170,10 @@ impl Engine {
             Input::Tick => Ok(self.tick(now)),
             Input::Cancel(run) => self.cancel(run, now),
             Input::Retry(run) => self.retry(run, now),
+            Input::Hold(message, is_held) => self.hold(message, is_held),
+            Input::Drop(message) => self.discard(message, now),
+            Input::Edit(message, text) => self.edit(message, &text),
+            Input::Swap(message, name) => self.swap(message, name.as_deref()),
             Input::Tidy => Ok(self.tidy()),
         }
     }
@@ -165,6 +191,7 @@ impl Engine {
     pub fn is_busy_with(&self, run: RunId) -> bool {
         self.state.running_in(run) > 0
             || self.state.messages_of(run).any(|message| match message.stage {
+                _ if message.is_held => false,
                 Stage::Timed(_) => true,
                 Stage::Ready | Stage::Started { .. } => !self.state.hoppers.holds(&message.entity),
                 Stage::Asked(_) | Stage::Failed => false,
@@ -172,9 +199,7 @@ impl Engine {
     }
 
     pub fn is_busy(&self) -> bool {
-        !self.running.is_empty()
-            || self.state.hoppers.next().is_some()
-            || self.state.timer_count() > 0
+        !self.running.is_empty() || self.state.hoppers.next().is_some() || self.state.awaits_timer()
     }
 
     /// The method in the text that `digest` names, whatever the files say now.

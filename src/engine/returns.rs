@@ -5,7 +5,6 @@
 
 use std::sync::Arc;
 
-use super::begin::read;
 use super::draft::Draft;
 use crate::language::{Method, OnFailure};
 use crate::model::{
@@ -202,11 +201,9 @@ impl Draft<'_> {
             return false;
         };
         let bindings = resume.bindings(&frame.call.args);
-        let Ok((settings, reading)) =
-            read(segment, entity, &self.engine.scope(entity, frame.run, &bindings))
-        else {
-            return false;
-        };
+        let scope = self.engine.scope(entity, frame.run, &bindings);
+        let Ok(settings) = segment.settings(entity, &scope) else { return false };
+        let Ok(reading) = segment.reading(&settings) else { return false };
         let slots = frame.slots.iter().flat_map(|slot| std::iter::repeat_n(slot, slot.calls()));
         let mut failed = slots.zip(returns).filter(|(_, returned)| returned.reply.status != 0);
         settings.on_failure == OnFailure::Resume

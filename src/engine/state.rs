@@ -27,6 +27,8 @@ pub struct Tally {
     pub decisions: usize,
     pub notices: usize,
     pub failures: usize,
+    /// Messages that would be ready, had a person not held them.
+    pub held: usize,
 }
 
 #[derive(Default)]
@@ -37,6 +39,9 @@ pub struct State {
     runs: HashMap<RunId, Members>,
     returned: HashMap<FrameId, usize>,
     timers: BTreeSet<(Timestamp, MessageId)>,
+    /// The messages that a person has held, and how many of those have timers.
+    held: BTreeSet<(u64, MessageId)>,
+    held_timers: usize,
     /// The decisions that are settled without a person, in time.
     deadlines: BTreeSet<(Timestamp, AskId)>,
     inbox: BTreeSet<(u64, AskId)>,
@@ -147,6 +152,21 @@ impl State {
         self.timers.len()
     }
 
+    /// Whether a timer will give a hopper work.
+    pub fn awaits_timer(&self) -> bool {
+        self.timers.len() > self.held_timers
+    }
+
+    /// Oldest first.
+    pub fn held(&self) -> impl Iterator<Item = &Arc<Message>> {
+        self.held.iter().filter_map(|&(_, id)| self.message(id))
+    }
+
+    /// Whether it waits for nothing but its turn.
+    pub fn is_in_line(&self, message: &Message) -> bool {
+        message.stage == Stage::Ready && !message.is_held && !self.hoppers.is_taken(message.id)
+    }
+
     pub fn overdue(&self, now: Timestamp) -> impl Iterator<Item = &Arc<Ask>> {
         self.deadlines.range(..=(now, AskId(u64::MAX))).filter_map(|&(_, id)| self.ask(id))
     }
@@ -219,7 +239,15 @@ impl State {
         match item {
             Item::Message(message) => {
                 self.next_order = self.next_order.max(message.order.saturating_add(1));
+                if message.is_held {
+                    mark(&mut self.held, (message.order, message.id), present);
+                    count(match message.stage {
+                        Stage::Timed(_) => &mut self.held_timers,
+                        _ => &mut self.tallies.entry(message.entity.clone()).or_default().held,
+                    });
+                }
                 match message.stage {
+                    Stage::Ready | Stage::Started { .. } if message.is_held => {}
                     Stage::Ready | Stage::Started { .. } if present => self.hoppers.add(message),
                     Stage::Ready | Stage::Started { .. } => self.hoppers.remove(message),
                     Stage::Timed(due) => mark(&mut self.timers, (due, message.id), present),

@@ -92,7 +92,7 @@ impl Draft<'_> {
                 let rides = (resume < step.method.segments.len())
                     .then(|| format!("{}+{resume}", call.method));
                 let frame = Frame {
-                    id: FrameId(engine.id()),
+                    id: FrameId(step.attempt.id.0),
                     run: self.run.id,
                     entity: entity.clone(),
                     call,

@@ -17,6 +17,8 @@ pub struct Step {
     pub bindings: Bindings,
     pub settings: Settings,
     pub gate: Gate,
+    /// A person takes the place of its own animator, and is shown its brief.
+    pub stands_in: bool,
 }
 
 /// What has to be done outside the engine for a step.
@@ -65,7 +67,7 @@ impl Step {
     }
 
     /// Whether a person's answer depends on files.
-    pub(super) fn looks_at_files(&self) -> bool {
+    pub fn looks_at_files(&self) -> bool {
         !self.gate.checks.is_empty() || !self.settings.about.is_empty()
     }
 }

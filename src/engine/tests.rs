@@ -189,7 +189,12 @@ impl Simulation {
                     let record = self.engine.finish(step.attempt.id, finished, self.now);
                     self.commit(record);
                 }
-                _ => match self.engine.begin(self.now) {
+                _ => match self
+                    .engine
+                    .oldest()
+                    .cloned()
+                    .and_then(|it| self.engine.begin(&it, self.now))
+                {
                     Some(Begun::Decided(record)) => self.commit(*record),
                     Some(Begun::Running(step, _)) => {
                         let beside = self

@@ -23,6 +23,11 @@ const LOGGED: [&str; 2] = ["builtin", "none"];
 const KEYS: [(&str, usize); 3] = [("command", 0), ("reads", 1), ("protocol", 2)];
 const KIND: &str = "animator setting";
 
+pub fn every_animator(own: &OwnAnimators) -> impl Iterator<Item = Animator> {
+    let own = own.values().map(|own| Animator::Own(own.name[..].into()));
+    BUILT_IN.into_iter().map(|(_, animator)| animator).chain(own)
+}
+
 pub fn named(
     names: &[impl AsRef<str>],
     own: &OwnAnimators,

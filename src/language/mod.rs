@@ -57,6 +57,7 @@ mod tests;
 mod unfilled;
 
 pub use agent::{Agent, OwnAnimator, OwnAnimators, Protocol};
+pub use animators::every_animator;
 pub use brief::{BriefParts, brief};
 pub use entity::{Entity, Target};
 pub use fault::Fault;

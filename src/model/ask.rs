@@ -84,6 +84,16 @@ impl AskKind {
         }
     }
 
+    /// The message that asks.
+    pub fn message(&self) -> Option<MessageId> {
+        match self {
+            Self::Question { message, .. }
+            | Self::Interrupted { message }
+            | Self::Intrusion { message } => Some(*message),
+            _ => None,
+        }
+    }
+
     pub fn is_decision(&self) -> bool {
         !matches!(self, Self::Notice { .. } | Self::Failure)
     }

@@ -66,7 +66,7 @@ id!(
     ActivationId
 );
 id!(
-    /// A parked call.
+    /// A parked call. It has the number of the activation that parked it, whose record holds it.
     FrameId
 );
 id!(

@@ -39,6 +39,12 @@ pub struct Message {
     /// A share of a budget was too little for it, so it waits until it can have all that is left.
     #[serde(default, skip_serializing_if = "is_default")]
     pub needs_whole_budget: bool,
+    /// A person has set it aside, and others pass it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_held: bool,
+    /// The animator that a person chose for it, in place of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub swap: Option<Animator>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -87,7 +93,19 @@ impl Message {
             held: None,
             setback: None,
             needs_whole_budget: false,
+            is_held: false,
+            swap: None,
         }
+    }
+
+    /// Whether it is back in its hopper only to finish an attempt that waited for a person.
+    pub fn is_under_way(&self) -> bool {
+        self.answer.is_some() || self.held.is_some()
+    }
+
+    /// How a sentence names it.
+    pub fn title(&self) -> String {
+        format!("`{} {}`", self.entity, self.label())
     }
 
     /// The call, with the method named as the log names it.

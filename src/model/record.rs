@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Args, Ask, Captured, Digest, GardenPath, Item, ItemKey, Moment, Resume};
+use super::{Args, Ask, Captured, Digest, FrameId, GardenPath, Item, ItemKey, Moment, Resume};
 
 /// Everything that one input brought about. It happens whole or not at all.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -43,6 +43,9 @@ pub struct Detail {
     /// `None` for a built-in method and for a message that was refused.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub point: Option<Resume>,
+    /// The call that waited for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub caller: Option<FrameId>,
     /// The casts that the method names, as they were.
     #[serde(default, skip_serializing_if = "Args::is_empty")]
     pub casts: Args,

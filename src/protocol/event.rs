@@ -19,7 +19,7 @@ pub enum Event {
         stream: Stream,
         text: Arc<str>,
     },
-    /// The same, as a transcript, comes as `Output`.
+    /// Its text is clipped. The same, as a transcript, comes as `Output`.
     Agent {
         id: ActivationId,
         event: Arc<AgentEvent>,

@@ -7,7 +7,7 @@ use tokio::sync::oneshot;
 use super::debug::{Amendment, Breakpoint, NamedFile, PreviewView, Reach};
 use super::view::{
     ActivationView, Answered, AskView, EntityView, Entry, HopperView, Rest, Sent, StatusView,
-    Stepped,
+    Stepped, Waiting,
 };
 use crate::model::{ActivationId, AskId, EntityName, MessageId, RunId, Seq};
 
@@ -80,6 +80,7 @@ requests! {
     Status => Box<StatusView>,
     Entities => Vec<EntityView>,
     Hopper => HopperView,
+    OnHold => Vec<Waiting>,
     Inbox => Vec<AskView>,
     History => Vec<Entry>,
     Show => Box<ActivationView>,
@@ -113,6 +114,10 @@ pub struct Hopper {
     pub entity: EntityName,
     pub limit: usize,
 }
+
+/// The messages that a person has held, oldest first.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct OnHold;
 
 /// The oldest open decisions and notices.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -245,4 +245,6 @@ pub struct Rest {
     pub notices: Vec<AskView>,
     /// The faults of broken entities that hold messages.
     pub held: Vec<Diagnostic>,
+    /// The messages that a person has held.
+    pub on_hold: Vec<Waiting>,
 }

@@ -49,10 +49,8 @@ impl Runtime {
 
     /// Whether the files that a question is about have changed since they were shown.
     fn is_stale(&self, ask: &Ask) -> bool {
-        let AskKind::Question { message, .. } = ask.kind else { return false };
-        let step = self.engine.step_of(message).filter(|step| !step.settings.about.is_empty());
-        step.is_some_and(|step| {
-            self.steps.animators.is_stale(&ask.entity, message, &self.site(&step))
+        self.step_about_files(ask).is_some_and(|step| {
+            self.steps.animators.is_stale(&ask.entity, step.message.id, &self.site(&step))
         })
     }
 }

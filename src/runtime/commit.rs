@@ -39,6 +39,8 @@ impl Runtime {
         let needed =
             if self.triggers.are_served() { self.engine.needed_by(&record) } else { Vec::new() };
         self.note_forgotten(&record);
+        self.engine.follow(&record);
+        self.break_after(&record);
         self.engine.apply(&record.changes);
         self.batch.records.push(record);
         for incoming in needed {
@@ -111,12 +113,13 @@ impl Runtime {
         }
         let entry = Arc::new(Entry { seq, moment: moment.clipped() });
         self.waiters.observe(&entry);
+        self.stepping.observe(&entry);
         self.publish(Event::Committed(entry));
     }
 
     pub(super) fn refuse_everyone(&mut self, reason: &str) {
         let responses = self.batch.responses.drain(..).map(|(respond, _)| respond);
-        for respond in responses.chain(self.waiters.drain()) {
+        for respond in responses.chain(self.waiters.drain()).chain(self.stepping.drain()) {
             respond.send(Err(reason.to_owned().into())).ok();
         }
     }

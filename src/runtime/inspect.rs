@@ -1,7 +1,5 @@
 //! History, and a close look at one activation.
 
-use std::sync::Arc;
-
 use super::{Runtime, views};
 use crate::language::{BriefParts, Entity, Method, Scope, Target, brief};
 use crate::model::{Args, Bindings, Body, Change, Chirp, Detail, Item, Moment, Record, RunId, Seq};
@@ -72,7 +70,7 @@ impl Runtime {
                 detail,
                 effects: Vec::new(),
                 diffs: Vec::new(),
-                stack: Default::default(),
+                stack: self.stack_of_step(step),
                 sent: Vec::new(),
                 source,
             });
@@ -103,6 +101,7 @@ impl Runtime {
             }
             _ => None,
         });
+        let stack = self.stack_of_finished(&activation, &detail);
         let progress = Progress::Finished { run, activation, ended: at };
         Ok(ActivationView {
             progress,
@@ -112,7 +111,7 @@ impl Runtime {
             diffs: Vec::new(),
             sent: sent.collect(),
             source,
-            stack: Default::default(),
+            stack,
         })
     }
 
@@ -125,9 +124,7 @@ impl Runtime {
         detail: &Detail,
     ) -> Option<(String, Option<SourceView>)> {
         let (root, point) = (self.engine.root(), detail.point.as_ref()?);
-        let stored = || Some(Arc::new(self.store.journal.text(point.text).ok()??));
-        let method =
-            entity.pinned(self.engine.state().text(point.text).cloned().or_else(stored)?).ok()?;
+        let method = self.method_as_it_was(entity, point.text)?;
         let mut bindings = point.bindings(args);
         for reply in bindings.results.values_mut().filter(|reply| reply.text.is_none()) {
             reply.text = reply.file.as_ref().and_then(|file| store::reply_text(root, file));
@@ -179,7 +176,7 @@ fn brief_of(
     brief(&BriefParts { entity, method, segment, scope, settings, setback: None, folder })
 }
 
-fn source_of(method: &Method, segment: usize) -> Option<SourceView> {
+pub(super) fn source_of(method: &Method, segment: usize) -> Option<SourceView> {
     Some(SourceView {
         method: (*method.text).clone(),
         segment: method.segments.get(segment)?.lines.clone(),

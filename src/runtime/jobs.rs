@@ -19,18 +19,13 @@ impl Runtime {
             Task::Piped { command, text } => Work::Piped { command, text },
             Task::Question => Work::Question,
             Task::Answer(text) => Work::Answer(text),
-            Task::Agent { agent, cap_usd } => {
-                let (state, files) = self.folder_of(&step.entity);
-                let brief =
-                    brief(&BriefParts { folder: Some((&state, &files)), ..self.brief_parts(step) });
-                Work::Agent(AgentWork {
-                    agent,
-                    brief,
-                    model: settings.model.clone(),
-                    cap_usd,
-                    price: settings.price,
-                })
-            }
+            Task::Agent { agent, cap_usd } => Work::Agent(AgentWork {
+                agent,
+                brief: self.full_brief(step),
+                model: settings.model.clone(),
+                cap_usd,
+                price: settings.price,
+            }),
         };
         Job {
             id: step.attempt.id,
@@ -53,6 +48,12 @@ impl Runtime {
             gate: gate.clone(),
             about: settings.about.clone(),
         }
+    }
+
+    /// With the entity's folder as it is now, which is how an agent gets it.
+    pub(super) fn full_brief(&self, step: &Step) -> String {
+        let (state, files) = self.folder_of(&step.entity);
+        brief(&BriefParts { folder: Some((&state, &files)), ..self.brief_parts(step) })
     }
 
     pub(super) fn brief_parts<'a>(&'a self, step: &'a Step) -> BriefParts<'a> {

@@ -13,6 +13,8 @@ use crate::protocol::Event;
 
 /// How much of a running step's output is kept for clients to look at.
 const TAIL_BYTES: usize = 256 << 10;
+/// A client that has stopped reading keeps a whole backlog of events alive, so each is small.
+const EVENT_BYTES: usize = 16 << 10;
 
 #[derive(Default)]
 pub(super) struct Live {
@@ -52,14 +54,19 @@ impl Listener for Ear {
                 tail.drain(..tail.ceil_char_boundary(tail.len() - TAIL_BYTES));
             }
         }
-        self.events.send(Event::Output { id, stream, text: text.into() }).ok();
+        let mut rest = text;
+        while !rest.is_empty() && self.events.receiver_count() > 0 {
+            let (piece, later) = rest.split_at(rest.floor_char_boundary(EVENT_BYTES));
+            self.events.send(Event::Output { id, stream, text: piece.into() }).ok();
+            rest = later;
+        }
     }
 
     fn event(&self, id: ActivationId, event: &AgentEvent) {
         if let AgentEvent::Usage(cost) = event {
             self.reports.send(Report::Used(id, *cost)).ok();
         }
-        self.events.send(Event::Agent { id, event: event.clone().into() }).ok();
+        self.events.send(Event::Agent { id, event: event.clipped(EVENT_BYTES).into() }).ok();
     }
 
     fn enough(&self, id: ActivationId) -> oneshot::Receiver<()> {

@@ -2,18 +2,23 @@
 //! then writes files, starts steps and answers.
 
 mod answers;
+mod breakpoints;
 mod checkpoints;
 mod commit;
+mod exhibits;
 mod hopper_files;
 mod ids;
 mod inspect;
 mod jobs;
 mod live;
+mod preview;
 mod programs;
 mod reach;
 mod requests;
 mod rest;
 pub mod socket;
+mod stack;
+mod stepping;
 mod steps;
 mod triggers;
 mod views;
@@ -24,6 +29,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use futures_util::StreamExt;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use tokio::sync::{broadcast, mpsc, oneshot};
@@ -33,10 +39,14 @@ use crate::model::{Item, Stage};
 use crate::process;
 use crate::protocol::{Envelope, Event};
 use crate::store::{self, Intake, Lock, Passed, Recovered, Store};
+use breakpoints::Breakpoints;
 use checkpoints::Checkpoints;
 use commit::Batch;
+use exhibits::Reshowing;
 use programs::Programs;
 use rest::Waiters;
+use stack::PastFrames;
+use stepping::Stepping;
 use steps::Steps;
 pub use triggers::DEFAULT_ADDRESS;
 use triggers::Triggers;
@@ -90,6 +100,10 @@ pub struct Runtime {
     triggers: Triggers,
     batch: Batch,
     waiters: Waiters,
+    stepping: Stepping,
+    breakpoints: Breakpoints,
+    reshowing: Reshowing,
+    past_frames: PastFrames,
     socket: socket::Server,
     ports: Ports,
     works: bool,
@@ -126,6 +140,10 @@ impl Runtime {
             triggers: Triggers::new(options),
             batch: Batch::default(),
             waiters: Waiters::default(),
+            stepping: Stepping::default(),
+            breakpoints: Breakpoints::default(),
+            reshowing: Reshowing::default(),
+            past_frames: PastFrames::default(),
             socket: socket::Server::new(works.then_some(root), &ports.events)?,
             ports,
             works,
@@ -152,7 +170,8 @@ impl Runtime {
             self.refuse_everyone(&format!("the runtime stopped: {error:#}"));
         }
         self.steps.shut_down().await;
-        self.waiters = Waiters::default();
+        // Whoever still waits is told that the runtime has stopped.
+        (self.waiters, self.stepping, self.breakpoints, self.reshowing) = Default::default();
         self.socket.close().await;
         stopped
     }
@@ -165,6 +184,7 @@ impl Runtime {
             self.pause_if_wary();
             let has_more = self.begin_steps();
             self.commit()?;
+            self.answer_steps();
             self.answer_waiters()?;
             let deadline = self.deadline();
             // Setting a timer costs more than a spurious wake-up does.
@@ -185,6 +205,8 @@ impl Runtime {
                     }
                 }
                 Some(news) = self.steps.next() => self.hear(news),
+                Some(whence) = self.breakpoints.attending.next() => self.console_left(whence),
+                Some(reshown) = self.reshowing.next() => self.reshown(reshown)?,
                 Some(disturbance) = self.programs.disturbances.recv() => self.disturbed(disturbance),
                 Some(stimulus) = self.triggers.next() => self.stimulated(stimulus),
                 passed = self.checkpoints.finished() => self.passed(passed?)?,
@@ -228,9 +250,11 @@ impl Runtime {
     /// Leaves everything that the entities need in their folders.
     async fn stop(&mut self) -> Result<()> {
         self.steps.stop_all();
+        self.engine.abandon_goal();
         while let Some(news) = self.steps.next().await {
             self.hear(news);
             self.commit()?;
+            self.answer_steps();
         }
         self.remember_own_writes();
         self.decide_surely(Input::Tidy);
@@ -253,14 +277,6 @@ impl Runtime {
         for message in started.collect::<Vec<_>>() {
             self.decide_surely(Input::Interrupted(message));
         }
-    }
-
-    fn set_paused(&mut self, paused: bool) {
-        if !paused {
-            store::trust(self.engine.root());
-        }
-        (self.paused, self.wary) = (paused, false);
-        self.publish(Event::Changed);
     }
 
     fn pause_if_wary(&mut self) {

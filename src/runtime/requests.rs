@@ -1,13 +1,16 @@
 //! Carries out requests. One that changes anything is answered only after its commit.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use jiff::Timestamp;
 
+use super::breakpoints::Whence;
 use super::rest::Wait;
 use super::{Runtime, views};
 use crate::engine::{Incoming, Input};
 use crate::language::parse_message;
-use crate::model::{ActivationId, Chirp, EntityName, RunId, fold};
+use crate::model::{ActivationId, Ask, Chirp, EntityName, RunId, fold};
 use crate::protocol::request::{self, Typed};
 use crate::protocol::{Delivery, Envelope, Request, Response, Sent};
 use crate::store;
@@ -15,6 +18,10 @@ use crate::store;
 enum Handled {
     Done(Response),
     Waits(Wait),
+    Step(request::Step),
+    Attend,
+    Files(Arc<Ask>),
+    Reshow(Arc<Ask>),
 }
 
 impl Runtime {
@@ -27,7 +34,11 @@ impl Runtime {
             | Request::Begin(_)
             | Request::Brief(_)
             | Request::Retry(_)
+            | Request::Amend(_)
             | Request::Step(_) => self.catch_up_with_files()?,
+            Request::Preview(_) => self.catch_up_with_files().and_then(|()| self.commit())?,
+            // Its console has died since, and nobody would ever clear it.
+            Request::Break(_) if pid.is_some() && respond.is_closed() => return Ok(()),
             Request::Answer(_) | Request::Cancel(_) | Request::Pause(_) | Request::Settle(_) => {}
             // A view shows only what is on disk.
             _ => self.commit()?,
@@ -35,6 +46,12 @@ impl Runtime {
         match self.carry_out(request, caller) {
             Ok(Handled::Done(response)) => self.batch.responses.push((respond, response)),
             Ok(Handled::Waits(wait)) => self.waiters.add(wait, respond),
+            Ok(Handled::Step(step)) => self.stepping.add(step, respond),
+            Ok(Handled::Attend) => self
+                .breakpoints
+                .attend(respond, pid.map_or(Whence::ThisProcess, |_| Whence::Socket)),
+            Ok(Handled::Files(ask)) => self.list_files(&ask, respond),
+            Ok(Handled::Reshow(ask)) => self.reshow(&ask, respond),
             Err(reason) => _ = respond.send(Err(reason.into())),
         }
         Ok(())
@@ -49,15 +66,18 @@ impl Runtime {
             Request::Status(_) => Response::Status(self.status().into()),
             Request::Entities(_) => Response::Entities(self.entities()),
             Request::Hopper(hopper) => Response::Hopper(self.hopper(&hopper)),
+            Request::OnHold(_) => Response::OnHold(self.on_hold()),
             Request::Inbox(inbox) => Response::Inbox(self.inbox(&inbox)),
             Request::History(history) => Response::History(self.history(&history)?),
             Request::Show(show) => Response::Show(self.show(&show.id)?.into()),
             Request::Printed(printed) => Response::Printed(self.printed(&printed)?),
             Request::Brief(brief) => Response::Brief(self.brief(&self.read(brief.0, None)?)?),
+            Request::Preview(request::Preview(id)) => Response::Preview(self.preview(id)?.into()),
+            Request::Files(request::Files(ask)) => return self.open_ask(ask).map(Handled::Files),
             Request::Chirp(chirp) => Response::Chirp(self.chirp(chirp, caller)?),
             _ if caller.is_some() => {
                 return Err("a step may send messages and look, but it may not answer, cancel, \
-                    retry, step or wait for its own garden"
+                    retry, step, amend or wait for its own garden"
                     .into());
             }
             Request::Begin(request::Begin(message)) => {
@@ -76,16 +96,20 @@ impl Runtime {
             Request::Step(_) if !self.paused => {
                 return Err("the garden is running; pause it to step".into());
             }
-            Request::Step(_) => {
+            Request::Step(step) => {
                 store::trust(self.engine.root());
-                return Ok(Handled::Waits(Wait::Step));
+                return Ok(Handled::Step(step));
             }
-            Request::Preview(_)
-            | Request::Amend(_)
-            | Request::Break(_)
-            | Request::Attend(_)
-            | Request::Files(_)
-            | Request::Reshow(_) => return Err("this runtime cannot do that".into()),
+            Request::Amend(request::Amend(id, amendment)) => {
+                Response::Amend(self.amend(id, amendment)?)
+            }
+            Request::Break(request::Break(point, is_set)) => {
+                Response::Break(self.set_breakpoint(point, is_set)?)
+            }
+            Request::Attend(_) => return Ok(Handled::Attend),
+            Request::Reshow(request::Reshow(ask)) => {
+                return self.open_ask(ask).map(Handled::Reshow);
+            }
             Request::Settle(settle) => return Ok(Handled::Waits(Wait::Rest(settle))),
         }))
     }

@@ -1,34 +1,22 @@
-//! Requests that are answered later: when a step is over, a run has stopped, or all is at rest.
-
-use std::collections::VecDeque;
-use std::sync::Arc;
+//! Requests that are answered later: when a run has stopped, or all is at rest.
 
 use anyhow::Result;
 use indexmap::IndexSet;
 
 use super::{Runtime, views};
-use crate::model::{ActivationId, RunEnd, RunId, Seq};
+use crate::model::{RunEnd, RunId, Seq};
 use crate::protocol::request::Settle;
-use crate::protocol::{Entry, Respond, Response, Rest, Stepped};
+use crate::protocol::{Entry, Respond, Response, Rest};
 use crate::store::Selection;
 
 pub(super) enum Wait {
-    Step,
     /// Until no process of this run is left.
     Stopped(RunId),
     Rest(Settle),
 }
 
-#[derive(PartialEq)]
-enum Stepping {
-    Activation(ActivationId),
-    Record(Seq),
-}
-
 #[derive(Default)]
 pub(super) struct Waiters {
-    to_step: VecDeque<Respond>,
-    stepping: Vec<(Stepping, Respond)>,
     stopping: Vec<(RunId, Respond)>,
     settling: Vec<(Settle, Respond)>,
     /// The runs that a step has failed in since this runtime started.
@@ -38,41 +26,12 @@ pub(super) struct Waiters {
 impl Waiters {
     pub fn add(&mut self, wait: Wait, respond: Respond) {
         match wait {
-            Wait::Step => self.to_step.push_back(respond),
             Wait::Stopped(run) => self.stopping.push((run, respond)),
             Wait::Rest(settle) => self.settling.push((settle, respond)),
         }
     }
 
-    pub fn wants_step(&self) -> bool {
-        !self.to_step.is_empty()
-    }
-
-    pub fn stepping(&mut self, id: ActivationId) {
-        self.stepping
-            .extend(self.to_step.pop_front().map(|respond| (Stepping::Activation(id), respond)));
-    }
-
-    pub fn stepping_to(&mut self, seq: Seq) {
-        self.stepping
-            .extend(self.to_step.pop_front().map(|respond| (Stepping::Record(seq), respond)));
-    }
-
-    pub fn step_ends(&mut self, id: ActivationId, seq: Seq) {
-        for (stepping, _) in
-            self.stepping.iter_mut().filter(|(on, _)| *on == Stepping::Activation(id))
-        {
-            *stepping = Stepping::Record(seq);
-        }
-    }
-
-    pub fn nothing_to_step(&mut self) {
-        for respond in self.to_step.drain(..) {
-            respond.send(Ok(Response::Step(Stepped::Idle))).ok();
-        }
-    }
-
-    pub fn observe(&mut self, entry: &Arc<Entry>) {
+    pub fn observe(&mut self, entry: &Entry) {
         let activation = entry.moment.activation.as_ref();
         if activation.is_some_and(|activation| activation.status != 0)
             || matches!(entry.moment.end, Some(RunEnd::Failed(_)))
@@ -81,16 +40,10 @@ impl Waiters {
         } else if entry.moment.end.is_some() {
             self.troubled.swap_remove(&entry.moment.run);
         }
-        let is_done = |(stepping, _): &mut (Stepping, _)| *stepping == Stepping::Record(entry.seq);
-        for (_, respond) in self.stepping.extract_if(.., is_done) {
-            respond.send(Ok(Response::Step(Stepped::Did(Entry::clone(entry).into())))).ok();
-        }
     }
 
     pub fn drain(&mut self) -> impl Iterator<Item = Respond> {
-        (self.to_step.drain(..))
-            .chain(self.stepping.drain(..).map(|(_, respond)| respond))
-            .chain(self.stopping.drain(..).map(|(_, respond)| respond))
+        (self.stopping.drain(..).map(|(_, respond)| respond))
             .chain(self.settling.drain(..).map(|(_, respond)| respond))
     }
 }
@@ -147,6 +100,7 @@ impl Runtime {
             decisions: decisions.into_iter().map(|ask| views::ask(engine, ask)).collect(),
             notices: notices.into_iter().map(|ask| views::ask(engine, ask)).collect(),
             held: holding.flat_map(|entity| views::problems(engine, entity)).collect(),
+            on_hold: self.on_hold().into_iter().filter(|held| concerns(held.run)).collect(),
         };
         if only.is_some_and(|run| state.run(run).is_none()) {
             let last = Selection {

@@ -22,6 +22,8 @@ use crate::protocol::{Envelope, Event, Events, Refusal};
 const NAME: &str = "socket";
 /// How long a stopping runtime waits for its clients to read their last lines.
 const FAREWELL: Duration = Duration::from_millis(500);
+/// A client's further requests stay in its socket, so that unread answers cannot pile up here.
+const MOST_PENDING: usize = 64;
 
 /// A path to the garden's socket that fits a socket address, however deep the garden lies.
 pub struct Address {
@@ -116,7 +118,7 @@ impl Connection {
                 biased;
                 Some(response) = pending.next() => response,
                 _ = self.closing.changed() => return wire::write(&mut writer, &ToClient::Bye).await,
-                line = lines.next() => match line {
+                line = lines.next(), if pending.len() < MOST_PENDING => match line {
                     None => return Ok(()),
                     Some(ToRuntime::Subscribe) => {
                         events = self.events.upgrade().map(|sender| Events::new(sender.subscribe()));

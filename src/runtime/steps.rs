@@ -15,13 +15,11 @@ use tokio::sync::{broadcast, mpsc, oneshot};
 use super::live::{Ear, Live, Report};
 use super::{Options, Runtime, views};
 use crate::animate::{Animators, Finish, Work};
-use crate::engine::{Begun, Input, Step, Task};
-use crate::model::{ActivationId, AskId, Call, Ending, Finished, RunId, Seq};
+use crate::engine::{Input, Step, Task};
+use crate::model::{ActivationId, AskId, Call, Ending, Finished, RunId};
 use crate::protocol::Event;
 use crate::store;
 
-/// How many records one turn of the loop may begin, so that a loop of empty steps starves nothing.
-const TURN: usize = 256;
 /// How often running steps are noted as started, and idle workers are looked at.
 const TENDING: Duration = Duration::from_millis(500);
 const COMPLAINT_LINES: usize = 12;
@@ -109,48 +107,11 @@ impl Steps {
 }
 
 impl Runtime {
-    /// Begins what may begin, and says whether it stopped short.
-    pub(super) fn begin_steps(&mut self) -> bool {
-        // A program that is being saved may be half written.
-        while !self.programs.is_being_edited() && (!self.paused || self.waiters.wants_step()) {
-            if self.batch.records.len() >= TURN {
-                return true;
-            }
-            match self.engine.begin(Timestamp::now()) {
-                // A step waits for a dropped file that is about to be taken.
-                None if self.intake.due().is_some() => break,
-                None => {
-                    self.waiters.nothing_to_step();
-                    break;
-                }
-                Some(Begun::Decided(record)) => {
-                    if record.moment.is_some() {
-                        self.waiters.stepping_to(self.next_seq());
-                    }
-                    self.stage(*record);
-                }
-                Some(Begun::Running(step, task)) => {
-                    self.waiters.stepping(step.attempt.id);
-                    if step.settings.once || matches!(task, Task::Agent { .. }) {
-                        self.decide_surely(Input::Lasting(step.attempt.id));
-                    }
-                    self.batch.launches.push((step, task));
-                }
-            }
-        }
-        false
-    }
-
-    /// The place that the next record to be staged will have.
-    fn next_seq(&self) -> Seq {
-        self.store.journal.head() + self.batch.records.len() as Seq + 1
-    }
-
     pub(super) fn launch(&mut self, step: &Step, task: Task) {
         let (id, job) = (step.attempt.id, self.job(step, task));
         let brief = match &job.work {
             Work::Agent(work) => Some(work.brief.as_str().into()),
-            _ => None,
+            _ => step.stands_in.then(|| self.full_brief(step).into()),
         };
         let (stop, stopped) = oneshot::channel();
         self.steps
@@ -208,7 +169,7 @@ impl Runtime {
                 self.batch.forgotten.push((message.entity.clone(), message.id));
             }
             let record = self.engine.finish(id, finished, Timestamp::now());
-            self.waiters.step_ends(id, self.next_seq());
+            self.stepping.ended(id, self.next_seq());
             self.stage(record);
             next = self.steps.jobs.next().now_or_never().flatten();
         }

@@ -15,18 +15,18 @@ impl Runtime {
         let mut active: Vec<_> =
             self.engine.running().values().map(|step| active(&self.engine, step)).collect();
         active.sort_by_key(|step| (step.started, step.id));
-        let next = state.hoppers.next().and_then(|id| state.message(id));
+        let next = self.engine.next_to_step();
         StatusView {
             root: self.engine.root().to_owned(),
             works: self.works,
             paused: self.paused,
             active,
-            queued: state.hoppers.queued(),
+            queued: state.hoppers.queued() + state.tallies().map(|tally| tally.held).sum::<usize>(),
             timers: state.timer_count(),
             decisions: state.tallies().map(|tally| tally.decisions).sum(),
             notices: state.tallies().map(|tally| tally.notices + tally.failures).sum(),
             next: next.map(|message| waiting(&self.engine, message, false)),
-            debug: Default::default(),
+            debug: self.debug_view(),
             head: self.store.journal.head(),
             spent: self.engine.spent_today(jiff::Timestamp::now()),
             daily_budget: self.engine.garden().limits.daily_budget,
@@ -54,6 +54,7 @@ impl Runtime {
                     .find(|(holds, _)| *holds)
                     .map_or(EntityState::Passive, |(_, s)| *s),
                 hopper: state.hoppers.waiting(&entity.name).len()
+                    + tally.held
                     + self.intake.pending(&entity.name),
                 animators: entity.animators.clone(),
                 methods: entity.signatures().into_iter().map(signature).collect(),
@@ -74,12 +75,19 @@ impl Runtime {
         running.sort_by_key(|message| message.order);
         let timed = || state.timers().map(|(_, message)| message).filter(|m| m.entity == *entity);
         let ready = state.hoppers.waiting(entity);
-        let total = running.len() + ready.len() + timed().count();
-        let later =
-            ready.filter_map(|id| state.message(id)).chain(timed()).map(|message| (message, false));
+        let total = running.len() + ready.len() + state.tally(entity).held + timed().count();
+        let held = state.held().filter(|held| held.entity == *entity && held.stage == Stage::Ready);
+        let mut line: Vec<_> =
+            ready.filter_map(|id| state.message(id)).take(*limit).chain(held).collect();
+        line.sort_by_key(|message| message.order);
+        let later = line.into_iter().chain(timed()).map(|message| (message, false));
         let all = running.into_iter().map(|message| (message, true)).chain(later);
         let messages = all.take(*limit).map(|(message, running)| waiting(engine, message, running));
         HopperView { messages: messages.collect(), total }
+    }
+
+    pub(super) fn on_hold(&self) -> Vec<Waiting> {
+        self.engine.state().held().map(|message| waiting(&self.engine, message, false)).collect()
     }
 
     pub(super) fn inbox(&self, &Inbox { limit, urgent_first }: &Inbox) -> Vec<AskView> {
@@ -104,7 +112,7 @@ pub(super) fn active(engine: &Engine, step: &Step) -> Active {
     }
 }
 
-fn waiting(engine: &Engine, message: &Message, running: bool) -> Waiting {
+pub(super) fn waiting(engine: &Engine, message: &Message, running: bool) -> Waiting {
     let frame = message.caller.return_to.and_then(|to| engine.state().frame(to.frame));
     Waiting {
         id: message.id,
@@ -112,8 +120,8 @@ fn waiting(engine: &Engine, message: &Message, running: bool) -> Waiting {
         entity: message.entity.clone(),
         call: message.labelled().clipped(),
         running,
-        is_held: false,
-        swapped: None,
+        is_held: message.is_held,
+        swapped: message.swap.as_ref().map(ToString::to_string),
         due: match message.stage {
             Stage::Timed(due) => Some(due),
             _ => None,
@@ -137,7 +145,7 @@ pub(super) fn ask(engine: &Engine, ask: &Ask) -> AskView {
     };
     AskView {
         id: ask.id,
-        message: None,
+        message: ask.kind.message(),
         run: ask.run,
         kind: if ask.kind.is_decision() { AskViewKind::Decision } else { AskViewKind::Notice },
         entity: ask.entity.clone(),

@@ -83,6 +83,11 @@ impl Checkout {
         Ok(folders)
     }
 
+    /// The commit at which its branch left `base`.
+    pub fn fork_point(&self, base: &str) -> Option<String> {
+        git::in_git_folder(&self.live, &["merge-base", base, &self.branch]).ok()
+    }
+
     /// What must be written to move a ref.
     pub(super) fn file_of(&self, reference: &str) -> PathBuf {
         let table = self.common.join("reftable");

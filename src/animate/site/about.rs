@@ -8,7 +8,9 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use similar::TextDiff;
 
+use super::ledger::{Ledger, Page};
 use crate::language;
+use crate::model::MessageId;
 use crate::workspace::{Blobs, Change, Entry, Keep, Pattern, Snapshot};
 
 /// A file up to this size is shown whole.
@@ -31,6 +33,24 @@ impl Shown {
             Ok((glob.clone(), files))
         };
         globs.iter().map(record).collect::<io::Result<_>>().map(Self)
+    }
+
+    /// Notes that a person has been shown these.
+    pub fn keep(&self, ledger: &Ledger, key: MessageId) -> io::Result<()> {
+        if let Some(earlier) = ledger.get::<Self>(key, Page::Shown)? {
+            ledger.put(key, Page::Earlier, &earlier)?;
+        }
+        ledger.put(key, Page::Shown, self)
+    }
+
+    /// What this file held, which is nothing if it was not there.
+    pub fn text_at(&self, workdir: &Path, path: &Path) -> Option<String> {
+        self.0.iter().find_map(|(glob, files)| {
+            let pattern = Pattern::new(workdir, glob).ok().filter(|it| it.holds(path))?;
+            let base = &pattern.glob.base;
+            let name = path.strip_prefix(base).ok()?;
+            text_of(files.entries().iter().find(|file| file.name() == name), &mut Blobs::new(base))
+        })
     }
 
     pub fn listing(&self, workdir: &Path) -> io::Result<String> {
@@ -77,13 +97,12 @@ pub fn difference(changes: Vec<(PathBuf, Change)>) -> String {
             let (now, mut blobs) = (now.map(|now| now.copied(&base)), Blobs::new(&base));
             let path = path.display().to_string();
             let texts = text_of(before.as_ref(), &mut blobs).zip(text_of(now.as_ref(), &mut blobs));
-            let Some((old, new)) = texts.filter(|(old, new)| old != new) else {
+            let Some(hunks) = texts.and_then(|(old, new)| hunks(&old, &new)) else {
                 return format!("`{path}` ({})\n", difference.verb());
             };
             let side = |is_there: bool| if is_there { path.as_str() } else { "/dev/null" };
-            let diff = TextDiff::configure().timeout(DIFF_TIME).diff_lines(&old, &new);
             let diff =
-                diff.unified_diff().header(side(before.is_some()), side(now.is_some())).to_string();
+                format!("--- {}\n+++ {}\n{hunks}", side(before.is_some()), side(now.is_some()));
             let (shown, rest) = diff.split_at(diff.floor_char_boundary(SHOWN_BYTES));
             let cut =
                 if rest.is_empty() { "" } else { "\nThe difference goes on; read the file.\n" };
@@ -91,6 +110,13 @@ pub fn difference(changes: Vec<(PathBuf, Change)>) -> String {
         });
     }
     format!("The files changed after they were shown.\n\n{}", parts.finish())
+}
+
+/// `None` if the two are the same, or are not text.
+pub fn hunks(old: &str, new: &str) -> Option<String> {
+    (old != new && !old.contains('\0') && !new.contains('\0')).then(|| {
+        TextDiff::configure().timeout(DIFF_TIME).diff_lines(old, new).unified_diff().to_string()
+    })
 }
 
 /// A file that is not there holds no text, and one that is not text has none to give.

@@ -19,6 +19,8 @@ use crate::model::{EntityName, MessageId, folder};
 pub enum Page {
     Baseline,
     Shown,
+    /// What was shown the time before.
+    Earlier,
     Aside,
     Staged,
     Orders,
@@ -28,7 +30,7 @@ pub enum Page {
 
 impl Page {
     /// Those that last until the message is over.
-    const LASTING: [Self; 3] = [Self::Baseline, Self::Shown, Self::Aside];
+    const LASTING: [Self; 4] = [Self::Baseline, Self::Shown, Self::Earlier, Self::Aside];
     /// Those that outlast an attempt only if a crash cuts it short, in the order for undoing it.
     pub const OF_ATTEMPTS: [Self; 4] = [Self::Staged, Self::Orders, Self::Scope, Self::Repository];
 
@@ -36,6 +38,7 @@ impl Page {
         let kind = match self {
             Self::Baseline => "baseline",
             Self::Shown => "shown",
+            Self::Earlier => "earlier",
             Self::Aside => "aside",
             Self::Staged => "staged",
             Self::Orders => "orders",

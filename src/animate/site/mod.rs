@@ -4,10 +4,12 @@ mod about;
 mod checks;
 mod command;
 mod commits;
+mod exhibits;
 mod gate;
 mod guard;
 mod inspection;
 mod ledger;
+mod mentions;
 mod orders;
 mod place;
 mod reach;
@@ -25,18 +27,16 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use exhibits::{Exhibit, Gallery, Showing};
 pub use recovery::recover;
 pub use traffic::Lot;
 pub use turns::Turn;
 pub use visit::run;
 
-use self::about::Shown;
 use self::guard::{Attempt, Guards};
 use self::ledger::{Ledger, Page};
-use self::place::Place;
 use self::traffic::Traffic;
 use self::turns::Turns;
-use super::Site;
 use crate::model::{EntityName, MessageId};
 use crate::workspace::Trespass;
 
@@ -62,22 +62,19 @@ impl Sites {
         self.guards.put_back(root, &self.ledger.get(key, Page::Aside)?.unwrap_or_default())
     }
 
-    pub fn is_stale(
+    pub fn have_shown(
         &self,
-        root: &Path,
         entity: &EntityName,
         key: MessageId,
-        site: &Site,
-    ) -> io::Result<bool> {
-        self.ledger.visit(entity);
-        let Some(shown) = self.ledger.get::<Shown>(key, Page::Shown)? else { return Ok(false) };
-        let place = Place::find(root, entity, &Site { writes: None, ..site.clone() })?;
-        Ok(!shown.changes(&place.workdir, &site.about)?.is_empty())
+        showing: Showing,
+    ) -> io::Result<()> {
+        showing.now.keep(&self.ledger, key)?;
+        self.ledger.shelve(entity, key)
     }
 }
 
 /// Does slow work with files away from the runtime's thread.
-async fn blocking<T: Send + 'static>(
+pub async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> io::Result<T> + Send + 'static,
 ) -> io::Result<T> {
     tokio::task::spawn_blocking(work).await?

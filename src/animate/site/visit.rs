@@ -227,7 +227,7 @@ impl Visit<'_> {
                     changes => about::difference(changes),
                 },
             };
-            ledger.put(attempt.key, Page::Shown, &now)?;
+            now.keep(&ledger, attempt.key)?;
             Ok(Some(text))
         })
         .await
