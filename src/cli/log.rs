@@ -45,9 +45,11 @@ fn time(typed: &str) -> Result<Timestamp, &'static str> {
 impl Log {
     pub async fn run(self, context: &Context) -> Result<Exit> {
         let root = context.root()?;
+        let (since, clip) = (self.since, !context.json);
+        let wanted = |window, limit| History { run: self.run.clone(), since, window, limit, clip };
         let mut after = 0;
         loop {
-            let (entries, is_all) = self.page(context, after).await?;
+            let (entries, is_all) = page(context, after, &wanted).await?;
             after = entries.last().map_or(after, |entry| entry.seq);
             let moments = entries.iter().map(|entry| &entry.moment);
             match context.json {
@@ -61,28 +63,29 @@ impl Log {
             }
         }
     }
+}
 
-    /// Some entries, and whether they reach the end.
-    async fn page(&self, context: &Context, after: u64) -> Result<(Vec<Entry>, bool)> {
-        context
-            .errand(async |client| {
-                let mut entries: Vec<Entry> = Vec::new();
-                while entries.len() < PAGE {
-                    let window = Window::After(entries.last().map_or(after, |entry| entry.seq));
-                    let (run, since) = (self.run.clone(), self.since);
-                    let part = client
-                        .ask(History { run, since, window, limit: PART, clip: !context.json })
-                        .await?;
-                    let is_all = part.len() < PART;
-                    entries.extend(part);
-                    if is_all {
-                        return Ok((entries, true));
-                    }
+/// Some entries, and whether they reach the end.
+pub async fn page(
+    context: &Context,
+    after: u64,
+    wanted: impl Fn(Window, usize) -> History,
+) -> Result<(Vec<Entry>, bool)> {
+    context
+        .errand(async |client| {
+            let mut entries: Vec<Entry> = Vec::new();
+            while entries.len() < PAGE {
+                let window = Window::After(entries.last().map_or(after, |entry| entry.seq));
+                let part = client.ask(wanted(window, PART)).await?;
+                let is_all = part.len() < PART;
+                entries.extend(part);
+                if is_all {
+                    return Ok((entries, true));
                 }
-                Ok((entries, false))
-            })
-            .await
-    }
+            }
+            Ok((entries, false))
+        })
+        .await
 }
 
 fn line(moment: &Moment) -> Option<String> {
@@ -101,8 +104,19 @@ pub fn as_json(moment: &Moment, root: &Path) -> Option<Json> {
 }
 
 pub fn activation_json(activation: &Activation, run: RunId, ended: Timestamp, root: &Path) -> Json {
-    let Activation { id, entity, call, animator, attempt, status, outcome, started, reason, cost } =
-        activation;
+    let Activation {
+        id,
+        entity,
+        call,
+        animator,
+        attempt,
+        status,
+        outcome,
+        started,
+        reason,
+        cost,
+        ..
+    } = activation;
     // With a fixed number of digits, times sort as text.
     let time = |at: &Timestamp| format!("{at:.6}");
     json!({

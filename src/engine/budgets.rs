@@ -189,6 +189,7 @@ impl Draft<'_> {
             self.charge_ledger(id, message, cost);
         }
         self.run.agent_activations += 1;
+        self.charged = Some(cost.into());
     }
 
     pub fn charge_ledger(&mut self, id: Digest, message: &Message, cost: Cost) {

@@ -1,6 +1,7 @@
 //! A record in the making, for one run.
 
 use std::collections::HashMap;
+use std::ops::Add;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,7 +13,7 @@ use crate::language::Method;
 use crate::model::{
     Activation, Ask, AskId, AskKind, Change, Chirp, EntityName, FrameId, Hop, HopKind, Item,
     ItemKey, Ledger, Mark, Message, MessageId, Moment, Record, Reply, Return, Run, RunEnd, RunId,
-    Stage, Value, folder, limit,
+    Spent, Stage, Total, Value, folder, limit,
 };
 
 pub(super) struct Draft<'a> {
@@ -20,6 +21,8 @@ pub(super) struct Draft<'a> {
     pub now: Timestamp,
     pub run: Run,
     pub activation: Option<Activation>,
+    /// What this draft adds to the run's spending.
+    pub charged: Option<Spent>,
     /// Its `moment` and `changes` are filled in by [`Draft::seal`].
     pub record: Record,
     changes: IndexMap<ItemKey, Option<Item>>,
@@ -36,8 +39,9 @@ impl<'a> Draft<'a> {
         Self {
             engine,
             now,
-            run: stored.unwrap_or_else(|| Run::new(run, entity.clone())),
+            run: stored.unwrap_or_else(|| Run::new(run, entity.clone(), now)),
             activation: None,
+            charged: None,
             record: Record::default(),
             changes: IndexMap::new(),
             arrived: HashMap::new(),
@@ -187,7 +191,14 @@ impl<'a> Draft<'a> {
         RunEnd::Done(self.run.reply.clone())
     }
 
+    fn total(&self) -> Option<Total> {
+        let before = self.engine.ledger(Ledger::run_id(self.run.id), self.now);
+        let parts = before.map(|ledger| ledger.spent).into_iter().chain(self.charged);
+        Some(Total { began: self.run.began?, spent: parts.reduce(Add::add) })
+    }
+
     pub fn seal_with(self, end: Option<RunEnd>) -> Record {
+        let total = end.as_ref().and_then(|_| self.total());
         let Self { engine, now: at, run, activation, record, changes, hops, .. } = self;
         let shown = activation.is_some() || !hops.is_empty() || end.is_some();
         let change =
@@ -195,7 +206,7 @@ impl<'a> Draft<'a> {
         let matters =
             |(key, item): &(ItemKey, Option<Item>)| item.is_some() || engine.state.has(*key);
         Record {
-            moment: shown.then_some(Moment { at, run: run.id, activation, hops, end }),
+            moment: shown.then_some(Moment { at, run: run.id, activation, hops, end, total }),
             changes: changes.into_iter().filter(matters).map(change).collect(),
             ..record
         }

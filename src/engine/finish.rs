@@ -7,8 +7,9 @@ use jiff::Timestamp;
 use super::draft::Draft;
 use super::{Engine, Exhibits, Step};
 use crate::model::{
-    Activation, ActivationId, Answer, AskKind, Attempt, Captured, Cost, Detail, Ending, EntityName,
-    Finished, Held, HopKind, Ledger, Message, Outcome, Record, Stage, Value, clip, limit,
+    Activation, ActivationId, Animator, Answer, AskKind, Attempt, Captured, Cost, Detail, Ending,
+    EntityName, Finished, Held, HopKind, Ledger, Message, Outcome, Record, Stage, Value, clip,
+    limit,
 };
 
 /// The status of a process that SIGKILL ended, which a cut-short attempt is logged with.
@@ -92,6 +93,7 @@ impl Draft<'_> {
             started,
             reason: None,
             cost,
+            passed_gate: false,
         });
     }
 
@@ -114,6 +116,11 @@ impl Draft<'_> {
             error: finished.error.clone(),
         });
         self.log(&step.pinned(), step.attempt.clone(), status, outcome, finished.cost);
+        if let Some(activation) = self.activation.as_mut().filter(|_| outcome == Outcome::Ok) {
+            // A segment that nobody read is not put through its gate.
+            activation.passed_gate =
+                !step.gate.checks.is_empty() && activation.animator != Animator::None;
+        }
         // Ours starts with the point, and a program's ends with it.
         let ours = finished.error.as_deref().and_then(|error| error.lines().next());
         self.explain(ours.or(finished.complaint.lines().next_back()));

@@ -7,7 +7,9 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{ActivationId, Call, Cost, EntityName, Failure, GardenPath, Reply, RunId};
+use super::{
+    ActivationId, Call, Cost, EntityName, Failure, GardenPath, Reply, RunId, Spent, is_default,
+};
 
 /// A record's place in the journal, from 1.
 pub type Seq = u64;
@@ -24,6 +26,18 @@ pub struct Moment {
     /// Set when the run has nothing left to do. A suggested chirp or a retry can take it up again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub end: Option<RunEnd>,
+    /// Set with `end`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub total: Option<Total>,
+}
+
+/// What a run has come to since its first message.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Total {
+    pub began: Timestamp,
+    /// `None` unless an agent ran in it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub spent: Option<Spent>,
 }
 
 impl Moment {
@@ -58,6 +72,9 @@ pub struct Activation {
     /// `None` unless an agent ran it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cost: Option<Cost>,
+    /// It had a gate, and every check said yes.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub passed_gate: bool,
 }
 
 /// Who ran a segment.

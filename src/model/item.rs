@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -81,6 +82,8 @@ impl Item {
 pub struct Run {
     pub id: RunId,
     pub entity: EntityName,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub began: Option<Timestamp>,
     /// Since the run began, or since a person last raised its maximum.
     pub activations: u64,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -97,10 +100,11 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn new(id: RunId, entity: EntityName) -> Self {
+    pub fn new(id: RunId, entity: EntityName, now: Timestamp) -> Self {
         Self {
             id,
             entity,
+            began: Some(now),
             activations: 0,
             agent_activations: 0,
             reply: None,

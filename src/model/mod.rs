@@ -27,6 +27,7 @@ pub use finished::Finished;
 pub use frame::{Frame, Return, ReturnTo, Slot, Wreck};
 pub use history::{
     Activation, Animator, Captured, Ending, Hop, HopKind, Moment, Outcome, RunEnd, Seq, Stream,
+    Total,
 };
 pub use id::{ActivationId, AskId, FrameId, MessageId, RunId};
 pub use item::{Item, ItemKey, Mark, MethodText, Run};

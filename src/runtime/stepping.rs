@@ -179,5 +179,12 @@ impl Runtime {
 fn joins_decision(message: &Message) -> Moment {
     let (to, kind) = (message.entity.clone(), HopKind::Asked { method: message.label() });
     let hops = vec![Hop { from: Some(to.clone()), to, kind }];
-    Moment { at: Timestamp::now(), run: message.run, activation: None, hops, end: None }
+    Moment {
+        at: Timestamp::now(),
+        run: message.run,
+        activation: None,
+        hops,
+        end: None,
+        total: None,
+    }
 }

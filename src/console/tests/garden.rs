@@ -132,8 +132,14 @@ impl Garden {
     }
 
     pub fn moment(&mut self, hops: impl Into<Vec<Hop>>) -> &mut Moment {
-        let moment =
-            Moment { at: self.now, run: RUN, activation: None, hops: hops.into(), end: None };
+        let moment = Moment {
+            at: self.now,
+            run: RUN,
+            activation: None,
+            hops: hops.into(),
+            end: None,
+            total: None,
+        };
         &mut self.entries.push_mut(Entry { seq: self.entries.len() as u64 + 1, moment }).moment
     }
 
@@ -149,6 +155,7 @@ impl Garden {
             call: call(method),
             animator: Animator::Python,
             reason: None,
+            passed_gate: false,
             cost: None,
             attempt: 1,
             status: 0,
