@@ -125,9 +125,8 @@ impl Runtime {
         process::wait_for_keepers(root).context("cannot wait for the last runtime's processes")?;
         // Before any program is read, since an agent that was cut short may have written one.
         let cut_short = crate::animate::recover(root);
-        let (programs, garden) = Programs::open(options)?;
-        let Recovered { store, mirror, changes, warnings } =
-            Store::open(root, lock, garden.entities.keys())?;
+        let (programs, garden, Recovered { store, mirror, changes, warnings }) =
+            Programs::open(options, |garden| Store::open(root, lock, garden.entities.keys()))?;
         let mut engine = Engine::new(root, Arc::new(garden), TimeZone::system(), seed());
         engine.apply(&changes);
         let mut runtime = Self {
@@ -152,7 +151,7 @@ impl Runtime {
             warnings: [cut_short, warnings].concat(),
         };
         runtime.log_interruptions();
-        runtime.watch_programs()?;
+        runtime.take_up_programs()?;
         runtime.take_dropped_files()?;
         runtime.attend_to_triggers()?;
         runtime.pause_if_wary();

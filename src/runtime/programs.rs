@@ -1,5 +1,6 @@
 //! Keeps the engine's programs the same as the files.
 
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
@@ -9,7 +10,7 @@ use super::{Options, Role, Runtime};
 use crate::language::{Garden, GardenSource};
 use crate::model::folder;
 use crate::protocol::Event;
-use crate::workspace::{self, Disturbance, Places, Watch};
+use crate::workspace::{self, Disturbance, Loaded, Places, Watch};
 
 /// An editor takes several writes to save a file. Steps wait until it has been quiet this long.
 const SAVING: Duration = Duration::from_millis(25);
@@ -25,27 +26,52 @@ pub(super) struct Programs {
     swaps: Vec<(String, String)>,
     /// What the engine's programs were compiled from.
     source: GardenSource,
-    /// As last loaded, until they are watched.
-    places: Places,
+    /// Why watching failed, until somebody has been warned.
+    trouble: Option<String>,
     edited_since: Option<Instant>,
     due: Option<Instant>,
 }
 
 impl Programs {
-    pub fn open(options: &Options) -> Result<(Self, Garden)> {
+    /// `meanwhile` gets the programs, while another thread starts watching their files.
+    pub fn open<T>(
+        options: &Options,
+        meanwhile: impl FnOnce(&Garden) -> Result<T>,
+    ) -> Result<(Self, Garden, T)> {
         let (sender, disturbances) = mpsc::unbounded_channel();
-        let loaded = workspace::load(&options.root);
-        let garden = Garden::compile(&loaded.source, &options.swaps).map_err(|why| anyhow!(why))?;
-        let programs = Self {
+        let Loaded { source, places } = workspace::load(&options.root);
+        let watch = (options.role != Role::Errand).then(|| Watch::new(&options.root, sender));
+        let mut programs = Self {
             disturbances,
-            watch: (options.role != Role::Errand).then(|| Watch::new(&options.root, sender)),
+            watch,
             swaps: options.swaps.clone(),
-            places: loaded.places,
-            source: loaded.source,
+            source: source.clone(),
+            trouble: None,
             edited_since: None,
             due: None,
         };
-        Ok((programs, garden))
+        let (garden, other) = std::thread::scope(|scope| {
+            scope.spawn(|| programs.cover(&options.root, places));
+            let garden = Garden::compile(&source, &options.swaps).map_err(|why| anyhow!(why))?;
+            meanwhile(&garden).map(|other| (garden, other))
+        })?;
+        Ok((programs, garden, other))
+    }
+
+    /// Watches the places that were last loaded.
+    fn cover(&mut self, root: &Path, places: Places) {
+        let Some(watch) = &mut self.watch else { return };
+        for entity in &self.source.entities {
+            // So that there is somewhere to drop a file. It may well be there already.
+            std::fs::create_dir(entity.name.folder(root).join(folder::HOPPER)).ok();
+        }
+        let covered = watch.as_mut().map_err(|error| error.to_string());
+        match covered.and_then(|watch| watch.cover(places).map_err(|error| error.to_string())) {
+            // A file may have been written between the load and the watch.
+            Ok(true) => self.due = Some(Instant::now() + FOLDERS),
+            Ok(false) => {}
+            Err(error) => self.trouble = Some(error),
+        }
     }
 
     pub fn due(&self) -> Option<Instant> {
@@ -97,35 +123,26 @@ impl Runtime {
         (self.programs.due, self.programs.edited_since) = (None, None);
         let loaded = workspace::load(self.engine.root());
         let source = self.believed(loaded.source, &self.programs.source);
+        let garden = match source == self.programs.source {
+            true => Ok(self.engine.garden().clone()),
+            false => Garden::compile(&source, &self.programs.swaps).map(Into::into),
+        };
         // The entity of a swap may be gone for now. The programs as they were are the safer choice.
-        match Garden::compile(&source, &self.programs.swaps) {
-            Ok(garden) => self.engine.set_garden(garden.into()),
+        match garden {
+            Ok(garden) => self.engine.set_garden(garden),
             Err(reason) => self.warn(format!("edits are not taken up: {reason}")),
         }
-        (self.programs.source, self.programs.places) = (source, loaded.places);
+        self.programs.source = source;
         self.publish(Event::Changed);
-        self.watch_programs()
+        self.programs.cover(self.engine.root(), loaded.places);
+        self.take_up_programs()
     }
 
-    /// Watches the folders that were last loaded, and looks for what arrived before the watch.
-    pub(super) fn watch_programs(&mut self) -> Result<()> {
+    /// Once they are watched: looks for what arrived before the watch, and arms their triggers.
+    pub(super) fn take_up_programs(&mut self) -> Result<()> {
         self.commit()?;
-        let garden = self.engine.garden().clone();
-        if let Some(watch) = &mut self.programs.watch {
-            for entity in garden.entities.keys() {
-                // So that there is somewhere to drop a file. It may well be there already.
-                std::fs::create_dir(entity.folder(self.engine.root()).join(folder::HOPPER)).ok();
-            }
-            let places = std::mem::take(&mut self.programs.places);
-            let covered = watch.as_mut().map_err(|error| error.to_string());
-            match covered.and_then(|watch| watch.cover(places).map_err(|error| error.to_string())) {
-                // A file may have been written between the load and the watch.
-                Ok(true) => self.programs.due = Some(Instant::now() + FOLDERS),
-                Ok(false) => {}
-                Err(error) => {
-                    self.warn(format!("edits and dropped files may go unnoticed: {error}"))
-                }
-            }
+        if let Some(error) = self.programs.trouble.take() {
+            self.warn(format!("edits and dropped files may go unnoticed: {error}"));
         }
         self.scan_hoppers();
         self.arm_triggers();

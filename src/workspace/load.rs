@@ -2,10 +2,11 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc;
 
-use ignore::WalkBuilder;
+use ignore::{DirEntry, WalkBuilder, WalkParallel, WalkState};
 
-use super::{Places, is_garden, read_text};
+use super::{Places, read_text};
 use crate::language::{EntitySource, GardenSource, SourceFile};
 use crate::model::{EntityName, GardenPath, folder, limit};
 
@@ -14,27 +15,41 @@ pub struct Loaded {
     pub places: Places,
 }
 
+/// Most of the time goes in the kernel, which a few threads can share.
+const THREADS: usize = 4;
+
 pub fn load(root: &Path) -> Loaded {
-    let mut folders = searched_folders(root);
-    let mut entities = Vec::new();
-    for path in &folders.clone() {
-        let name =
-            path.strip_prefix(root).ok().and_then(Path::to_str).filter(|name| !name.is_empty());
-        entities.extend(name.and_then(|name| entity(root, name, &mut folders)));
-    }
+    let (sender, found) = mpsc::channel();
+    walker(root).run(|| {
+        Box::new(|entry| {
+            let Ok(path) = entry.map(DirEntry::into_path) else { return WalkState::Continue };
+            let name = path.strip_prefix(root).ok().and_then(Path::to_str);
+            let listing = name.filter(|name| !name.is_empty()).map(|name| Listing::of(root, name));
+            if listing.as_ref().is_some_and(|listing| listing.find(folder::GARDEN_FILE).is_some()) {
+                return WalkState::Skip;
+            }
+            let mut folders = vec![path];
+            sender.send((listing.and_then(|listing| entity(&listing, &mut folders)), folders)).ok();
+            WalkState::Continue
+        })
+    });
+    let (entities, folders): (Vec<_>, Vec<_>) = found.try_iter().unzip();
+    let mut entities: Vec<_> = entities.into_iter().flatten().collect();
+    entities.sort_by(|one, other| one.name.cmp(&other.name));
     let garden = Listing::of(root, "").source(folder::GARDEN_FILE);
     let garden = garden.unwrap_or_else(|| missing(GardenPath::new(folder::GARDEN_FILE), ""));
     let programs = entities.iter().flat_map(|entity| entity.programs.iter().chain(&entity.config));
     let files = programs.chain([&garden]).map(|file| file.path.under(root));
     let hoppers = entities.iter().map(|entity| entity.name.folder(root).join(folder::HOPPER));
     let places = Places {
-        folders: folders.into_iter().chain(hoppers.clone()).collect(),
+        folders: folders.into_iter().flatten().chain(hoppers.clone()).collect(),
         contents: files.chain(hoppers).chain([root.join(".gitignore")]).collect(),
     };
     Loaded { source: GardenSource { garden, entities }, places }
 }
 
-fn searched_folders(root: &Path) -> Vec<PathBuf> {
+/// Over the folders that may be entities.
+fn walker(root: &Path) -> WalkParallel {
     let walker = |parents| {
         let mut walker = WalkBuilder::new(root);
         walker.ignore(false).git_global(false).require_git(false).parents(parents);
@@ -43,7 +58,8 @@ fn searched_folders(root: &Path) -> Vec<PathBuf> {
     // A garden that the repository around it ignores as a whole still has its entities.
     let mut top = walker(true).max_depth(Some(1)).build().flatten();
     let is_tracked = top.any(|file| file.file_name().eq_ignore_ascii_case(folder::GARDEN_FILE));
-    let searched = walker(is_tracked)
+    walker(is_tracked)
+        .threads(std::thread::available_parallelism().map_or(1, usize::from).min(THREADS))
         .filter_entry(|entry| {
             let path = entry.path();
             let is_kept = || {
@@ -51,14 +67,13 @@ fn searched_folders(root: &Path) -> Vec<PathBuf> {
                     && path.with_file_name(folder::ENTITY_FILE).exists()
                     && !path.join(folder::ENTITY_FILE).exists()
             };
-            entry.file_type().is_some_and(|kind| kind.is_dir()) && !is_kept() && !is_garden(path)
+            entry.file_type().is_some_and(|kind| kind.is_dir()) && !is_kept()
         })
-        .build();
-    searched.flatten().map(ignore::DirEntry::into_path).collect()
+        .build_parallel()
 }
 
-fn entity(root: &Path, name: &str, folders: &mut Vec<PathBuf>) -> Option<EntitySource> {
-    let listing = Listing::of(root, name);
+fn entity(listing: &Listing, folders: &mut Vec<PathBuf>) -> Option<EntitySource> {
+    let (root, name) = (listing.root, &listing.folder);
     let entity = EntityName::new(name);
     let holds_work = || {
         let mut kept = folder::OF_ITEMS.iter().filter(|kept| listing.find(kept).is_some());
