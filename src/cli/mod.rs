@@ -21,6 +21,7 @@ mod serve;
 mod show;
 mod status;
 mod step;
+mod timeline;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -71,6 +72,8 @@ enum Command {
     Status,
     /// List the activations that have finished
     Log(log::Log),
+    /// Print the timeline of calls and returns, as text or as a Mermaid diagram
+    Timeline(timeline::Timeline),
     /// Show one activation's brief, output and effects
     Show(show::Show),
     /// Print the brief that an animator would get for a message
@@ -126,6 +129,7 @@ async fn dispatch(Arguments { command, console, context }: Arguments) -> Result<
         Command::Step(step) => step.run(context).await,
         Command::Status => status::status(context).await,
         Command::Log(log) => log.run(context).await,
+        Command::Timeline(timeline) => timeline.run(context).await,
         Command::Show(show) => show.run(context).await,
         Command::Brief(message) => brief::brief(message, context).await,
         Command::Inbox => inbox::inbox(context).await,

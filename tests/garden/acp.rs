@@ -45,6 +45,8 @@ fn a_prompt_gives_the_last_message_and_the_cost() {
     assert_eq!(garden.reply("do work"), "All done.");
     let step = shown(&garden);
     assert_eq!(step["cost_usd"], 0.25);
+    let end = garden.json(&["timeline"]).pop().unwrap();
+    assert_eq!([&end["kind"], &end["cost_usd"]], [&json!("end"), &json!(0.25)]);
     assert_eq!(step["stderr"], "Let me see.\n● execute rm -r build\n  │ it completed\nAll done.\n");
     let received = received(&garden);
     assert_eq!(received[1]["params"]["cwd"], json!(garden.path("e")));

@@ -26,6 +26,7 @@ mod scripted;
 mod shell;
 mod steps;
 mod support;
+mod timeline;
 mod triggers;
 mod webhooks;
 mod worktrees;

@@ -11,10 +11,7 @@ use crate::console::actions::{Action, Motion, Way, key_for};
 use crate::console::layout::inside;
 use crate::console::state::{Pane, State};
 use crate::console::text::words;
-use crate::console::timeline::{Drawing, Key, Row, legend};
-
-const GUTTER: u16 = "12:00:00 0123  ".len() as u16;
-const GUTTER_FROM: u16 = 100;
+use crate::console::timeline::{Drawing, gutter, legend};
 
 pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
     let (theme, history, within) = (&state.theme, &state.history, inside(area));
@@ -26,10 +23,14 @@ pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
     if rows.is_empty() {
         welcome(state, within, buffer);
     } else {
-        let width = if within.width >= GUTTER_FROM { GUTTER } else { 0 };
-        let [gutter, lanes] =
+        let width = gutter::width(within.width);
+        let [times, lanes] =
             within.layout(&Layout::horizontal([Constraint::Length(width), Constraint::Fill(1)]));
-        write(&times(state, &rows), gutter.intersection(below_headings), buffer);
+        write(
+            &gutter::lines(&rows, &state.zone.0, theme),
+            times.intersection(below_headings),
+            buffer,
+        );
         Drawing { chart: &history.chart, rows: &rows, first, theme, now: state.now }
             .render(lanes, buffer);
     }
@@ -39,12 +40,20 @@ pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
         Some(run) => (format!(" · run {}", run.short()), "all runs"),
         None => (" · all runs".into(), "one run"),
     };
+    let (above, all) =
+        history.extent(height, state.status.as_ref().map_or(0, |status| status.head));
+    let place =
+        history.selected().zip(history.current()).filter(|_| all > height).map(|(index, row)| {
+            let percent = (above + index - first + 1) * 100 / all;
+            format!(" · {} · {percent}%", words::when(row.at, state.now, &state.zone.0))
+        });
+    let about = about + &place.unwrap_or_default();
     let title = vec![frame.name("Timeline"), Span::styled(about, theme.muted)].into();
     if rows.is_empty() {
         return frame.top(title, Line::default());
     }
     frame.top(title, hint(key_for(Action::OneRun), other, theme));
-    frame.thumb(below_headings, first, history.len());
+    frame.thumb(below_headings, above, all);
     let keys = match history.selected() {
         Some(_) => hint(key_for(Action::Back), "follow the newest", theme),
         None if state.focus == Pane::Timeline => {
@@ -56,22 +65,6 @@ pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
     if let Some(index) = history.selected() {
         frame.select(below_headings.y + (index - first) as u16, state.focus == Pane::Timeline);
     }
-}
-
-/// A row's time and run, where they differ from the row above.
-fn times(state: &State, rows: &[&Row]) -> Vec<Line<'static>> {
-    let mut above = [String::new(), String::new()];
-    let line = |row: &&Row| {
-        let past = matches!(row.key, Key::Past(..));
-        let clock = if past { words::clock(row.at, &state.zone.0) } else { "now".into() };
-        let here = [clock, row.run.short()];
-        let [clock, run] =
-            [0, 1].map(|part| if here[part] == above[part] { "" } else { &here[part] });
-        let line = Line::styled(format!("{clock:>8} {run:.4}"), state.theme.muted);
-        above = here;
-        line
-    };
-    rows.iter().map(line).collect()
 }
 
 fn welcome(state: &State, area: Rect, buffer: &mut Buffer) {

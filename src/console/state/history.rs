@@ -9,10 +9,11 @@ use crate::model::{Activation, ActivationId, EntityName, RunId, Seq};
 use crate::protocol::Entry;
 use crate::protocol::request::Window;
 
-/// Entries kept. Past this, a quarter is dropped, so that rows are seldom laid out afresh.
-const KEPT: usize = 12_000;
+/// Entries kept. Past this, a quarter is dropped, so that rows are seldom laid out afresh. Doing
+/// that for all of them must fit well within a frame.
+const KEPT: usize = 5_000;
 /// More is fetched when the selection is within this many rows of the window's edge.
-const NEAR: usize = 60;
+const NEAR: usize = 150;
 
 #[derive(Default)]
 pub struct History {
@@ -91,6 +92,17 @@ impl History {
         index.saturating_sub(selection.below_top.min(height.saturating_sub(1))).min(last)
     }
 
+    /// The top row's place among all the rows of history, and how many there are. Those outside
+    /// the window are estimated from their places in the journal.
+    pub fn extent(&self, height: usize, head: Seq) -> (usize, usize) {
+        let seq = |entry: Option<&Entry>| entry.map_or(0, |entry| entry.seq as usize);
+        let (first, last) = (seq(self.entries.front()), seq(self.entries.back()));
+        let rows = |records: usize| (records * self.len()).div_ceil(last - first + 1);
+        let before = if self.older { rows(first) } else { 0 };
+        let after = if self.newer { rows((head as usize).saturating_sub(last)) } else { 0 };
+        (before + self.top(height), before + self.len() + after)
+    }
+
     /// Moving past the last row follows the newest again.
     pub fn select(&mut self, motion: Motion, height: usize) {
         let (top, len) = (self.top(height), self.len());
@@ -122,10 +134,12 @@ impl History {
         let room = self.entries.len() + PAGE <= KEPT;
         let (before, after) = (Window::Before(first.seq), Window::After(last.seq));
         let Some(index) = self.selected() else {
+            let outlasts = |row: &Row| row.key < Key::Past(first.seq, 0);
+            let has_gap = self.len() < NEAR && !self.chart.rows.first().is_some_and(outlasts);
             return Some(match self.newer {
                 true if head.saturating_sub(last.seq) > KEPT as Seq => Window::Latest,
                 // Folded rows may not fill the screen.
-                false if self.older && room && self.len() < NEAR => before,
+                false if self.older && room && has_gap => before,
                 _ => after,
             });
         };
@@ -176,9 +190,19 @@ impl History {
                 }
                 self.entries.drain(..KEPT / 4);
                 self.older = true;
+                // A fan-out of any width folds into a few rows, which then keep their counts.
+                if self.chart.size() < KEPT / 4 {
+                    return;
+                }
             }
         }
-        self.chart = self.entries.iter().collect();
+        // Under a reader's eyes lanes keep their order. Otherwise the first to appear comes first.
+        if self.selection.is_none() && !matches!(window, Window::After(1..))
+            || matches!(window, Window::After(0))
+        {
+            self.chart.lanes.clear();
+        }
+        self.chart.redo(&self.entries);
     }
 
     /// A selected step stays selected when it finishes, and its row passes into history.

@@ -4,6 +4,7 @@ mod agents;
 mod behaviour;
 mod garden;
 mod screens;
+mod timeline;
 
 use std::mem;
 

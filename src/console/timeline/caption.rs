@@ -35,7 +35,22 @@ impl Caption {
         Self { note: Span::styled(note.into(), style), ..self }
     }
 
-    pub fn of(row: &Row, theme: &Theme, now: Timestamp) -> Self {
+    /// `whom` is the entity at its head, if the lanes alone do not tell. It is named early, since
+    /// captions are cut at the end.
+    pub fn of(row: &Row, whom: Option<&str>, theme: &Theme, now: Timestamp) -> Self {
+        let mut caption = Self::unaddressed(row, theme, now);
+        let Some(whom) = whom else { return caption };
+        // `Have` and `send` are spans of their own.
+        let (place, words) = match &row.kind {
+            Kind::Hop(HopKind::Have { .. } | HopKind::Send { .. }) => (1, format!(" {whom} do")),
+            Kind::Hop(HopKind::Return { .. }) => (1, format!(" to {whom}")),
+            _ => (0, format!("{whom} ")),
+        };
+        caption.label.spans.insert(place, words.into());
+        caption
+    }
+
+    fn unaddressed(row: &Row, theme: &Theme, now: Timestamp) -> Self {
         let more = if row.partial { "+" } else { "" };
         let times = (row.times > 1).then(|| format!("×{}{more}", row.times));
         let named = |glyph, style, method: &str| {
@@ -53,12 +68,17 @@ impl Caption {
                 let trouble = outcome(activation);
                 let (glyph, style) =
                     if trouble.is_some() { ("✗", theme.failed) } else { ("┃", theme.ok) };
+                let why = trouble.as_ref().and(activation.reason.clone());
                 named(glyph, style, &activation.call.method)
                     .and(trouble, theme.failed)
+                    .and(activation.passed_gate.then(|| "✓ gate".into()), theme.ok)
                     .and(attempt(activation.attempt), theme.attention)
                     .and((row.times == 1).then(|| words::duration(*took)), style)
                     .and(cost, Style::new())
-                    .noting(alone(words::args(&activation.call)), theme.muted)
+                    .noting(
+                        alone(why.unwrap_or_else(|| words::args(&activation.call))),
+                        theme.muted,
+                    )
             }
             Kind::Running(active) => named(words::spinner(now), theme.running, &active.call.method)
                 .and(attempt(active.attempt), theme.attention)
@@ -76,9 +96,14 @@ impl Caption {
                 .noting(alone(text.clone()), Style::new()),
             Kind::Hop(hop @ HopKind::Return { of: 2.., .. }) => Self::hop(hop, theme),
             Kind::Hop(hop) => Self::hop(hop, theme).and(times, theme.accent),
-            Kind::End(end) => {
+            Kind::End(end, total) => {
+                let took = total.map(|total| words::duration(words::between(total.began, row.at)));
+                let link = if matches!(end, RunEnd::Done(_)) { "in" } else { "after" };
+                let took = took.map(|took| format!("{link} {took}"));
                 let says = |glyph, style, word| {
                     Self::new(glyph, style, format!("run {} {word}", row.run.short()))
+                        .and(took, style)
+                        .and(row.spent().map(|spent| spent.to_string()), Style::new().bold())
                 };
                 match end {
                     RunEnd::Done(_) => says("✓", theme.ok, "done"),
@@ -103,10 +128,13 @@ impl Caption {
                 Self::new("►", theme.accent, trigger).noting(words::args(call), theme.muted)
             }
             HopKind::Do { method, after } => go("↳", method).and(delay(after), theme.attention),
-            HopKind::Send { method } => Self::new("↳", theme.accent, format!("send {method}")),
+            HopKind::Send { method } => {
+                Self::new("↳", theme.accent, "send").and(Some(method.clone()), theme.accent)
+            }
             HopKind::Have { method, calls, rides, after } => {
                 let rides = rides.as_ref().map(|rides| format!("{rides} rides along"));
-                Self::new("↻", theme.accent, format!("Have {method}"))
+                Self::new("↻", theme.accent, "Have")
+                    .and(Some(method.clone()), theme.accent)
                     .and((*calls != 1).then(|| format!("×{calls}")), theme.accent.bold())
                     .and(delay(after), theme.attention)
                     .noting(rides.unwrap_or_default(), theme.waiting)
@@ -115,13 +143,14 @@ impl Caption {
                 let resumes = resumes.as_ref().map(|resumes| format!("resumes {resumes}"));
                 match status {
                     0 => Self::new("↩", theme.waiting, "return"),
-                    _ => Self::new(
-                        "↩",
-                        theme.failed,
-                        format!("status {status}{}", if *of > 1 { "," } else { "" }),
-                    ),
+                    _ => Self::new("↩", theme.failed, format!("status {status}")),
                 }
-                .and((*of > 1).then(|| format!("{returned}/{of}")), theme.waiting.bold())
+                .and(
+                    (*of > 1).then(|| {
+                        format!("{}{returned}/{of}", if *status == 0 { "" } else { "· " })
+                    }),
+                    theme.waiting.bold(),
+                )
                 .noting(resumes.unwrap_or_default(), theme.waiting)
             }
             HopKind::Asked { method } => {
@@ -139,16 +168,23 @@ impl Caption {
 }
 
 impl Row {
-    /// All its words, uncut and on one line: `desk → tagger: Have tag  open+1 rides along`.
+    /// Its caption, uncut and on one line: `Have tag  open+1 rides along`.
+    pub fn words(&self) -> String {
+        let Caption { label, note, .. } =
+            Caption::of(self, None, &Theme::default(), Timestamp::now());
+        let spans = label.into_iter().chain(["  ".into(), note]);
+        spans.map(|span| clean(&span.content).into_owned()).collect::<String>().trim_end().into()
+    }
+
+    /// Its caption after its lanes: `desk → tagger: Have tag  open+1 rides along`.
     pub fn text(&self) -> String {
-        let Caption { label, note, .. } = Caption::of(self, &Theme::default(), Timestamp::now());
         let lanes = match (&self.from, &self.to) {
             (_, None) => String::new(),
             (None, Some(to)) => format!("outside → {to}: "),
             (Some(from), Some(to)) if from != to => format!("{from} → {to}: "),
             (_, Some(to)) => format!("{to}: "),
         };
-        clean(format!("{lanes}{label}  {note}").trim_end()).into_owned()
+        clean(&lanes).into_owned() + &self.words()
     }
 }
 

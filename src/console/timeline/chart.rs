@@ -5,9 +5,8 @@ use std::mem::{Discriminant, discriminant};
 
 use indexmap::IndexSet;
 
-use super::{Key, Kind, Row, Stretch, Wait};
-use crate::console::text::words;
-use crate::model::{Animator, EntityName, Hop, HopKind, Moment, Outcome, RunEnd, RunId, Value};
+use super::{Kind, Row, Stretch, Wait, entry};
+use crate::model::{EntityName, Hop, HopKind, Moment, Outcome, RunId};
 use crate::protocol::Entry;
 
 /// While a join of more calls than this is open, rows that are alike fold into one.
@@ -68,14 +67,6 @@ impl Likeness {
     }
 }
 
-impl<'a> FromIterator<&'a Entry> for Chart {
-    fn from_iter<I: IntoIterator<Item = &'a Entry>>(entries: I) -> Self {
-        let mut chart = Self::default();
-        entries.into_iter().for_each(|entry| chart.push(entry));
-        chart
-    }
-}
-
 impl Chart {
     pub fn push(&mut self, entry: &Entry) {
         let moment = &entry.moment;
@@ -85,7 +76,7 @@ impl Chart {
         if run.fold.is_none() && moment.hops.iter().any(in_wide_join) {
             run.fold = Some(Fold { open_joins: 1, partial: true, ..Fold::default() });
         }
-        for row in rows(entry) {
+        for row in entry::rows(entry) {
             self.add(&mut run, row);
         }
         self.await_calls(&mut run, moment);
@@ -98,8 +89,53 @@ impl Chart {
         }
     }
 
+    /// Lays out other entries instead. The lanes that remain keep their order.
+    pub fn redo<'a>(&mut self, entries: impl IntoIterator<Item = &'a Entry>) {
+        let before = std::mem::take(self).lanes;
+        entries.into_iter().for_each(|entry| self.push(entry));
+        self.lanes.sort_by_cached_key(|lane| before.get_index_of(lane).unwrap_or(usize::MAX));
+    }
+
+    /// Forgets the rows so far. Lanes, and waits that are still open, go on.
+    pub fn clear_rows(&mut self) {
+        self.rows.clear();
+        self.stretches.clear();
+        self.runs.retain(|_, run| !run.waits.is_empty() || run.fold.is_some());
+        for run in self.runs.values_mut() {
+            run.first_row = 0;
+            run.fold.iter_mut().for_each(|fold| fold.rows.clear());
+            for ((entity, wait), (stretch, _)) in &mut run.waits {
+                *stretch = self.stretches.len();
+                let (entity, wait) = (entity.clone(), *wait);
+                self.stretches.push(Stretch { entity, wait, rows: 0..usize::MAX });
+            }
+        }
+    }
+
+    /// Whether later entries may yet change its rows.
+    pub fn is_folding(&self) -> bool {
+        self.runs.values().any(|run| run.fold.is_some())
+    }
+
+    /// A measure of the memory that it takes.
+    pub fn size(&self) -> usize {
+        self.rows.len() + self.stretches.len()
+    }
+
+    /// The passages that these rows are in, and one before, since the newest may be very short.
+    pub(super) fn passages(&self, rows: &[&Row]) -> &[Row] {
+        let Some(((first, last), newest)) = rows.first().zip(rows.last()).zip(self.rows.last())
+        else {
+            return &[];
+        };
+        let (first, last) =
+            (first.key.min(newest.key).passage().saturating_sub(1), last.key.passage());
+        let start = self.rows.partition_point(|row| row.key.passage() < first);
+        &self.rows[start..self.rows.partition_point(|row| row.key.passage() <= last)]
+    }
+
     fn add(&mut self, run: &mut OpenRun, row: Row) {
-        self.lanes.extend(row.from.iter().chain(&row.to).cloned());
+        self.lanes.extend(row.lanes().cloned());
         let hop = if let Kind::Hop(hop) = &row.kind { Some(hop.clone()) } else { None };
         let entity = row.to.clone();
         self.place(run.fold.as_mut(), row);
@@ -110,7 +146,7 @@ impl Chart {
             HopKind::Return { returned, of, resumes, .. } if returned >= of => {
                 if resumes.is_some() && !run.waits.contains_key(&(entity.clone(), Wait::Return)) {
                     // Its Have is older than the history at hand.
-                    let rows = run.first_row..self.rows.len() - 1;
+                    let rows = run.first_row..self.rows.len();
                     self.stretches.push(Stretch {
                         entity: entity.clone(),
                         wait: Wait::Return,
@@ -177,42 +213,8 @@ impl Chart {
         let Some((stretch, open)) = run.waits.get_mut(&key) else { return };
         *open -= 1;
         if *open == 0 {
-            self.stretches[*stretch].rows.end = self.rows.len() - 1;
+            self.stretches[*stretch].rows.end = self.rows.len();
             run.waits.remove(&key);
         }
     }
-}
-
-/// An entry's rows before any folding. `receive` and the notice that it files are one row.
-fn rows(Entry { seq, moment }: &Entry) -> Vec<Row> {
-    let activation = moment.activation.as_ref();
-    let receive = activation.filter(|activation| {
-        activation.animator == Animator::Builtin
-            && activation.outcome == Outcome::Ok
-            && moment.hops.iter().any(|hop| hop.kind == HopKind::Notice)
-    });
-    let step = activation.filter(|_| receive.is_none()).map(|activation| {
-        let (lane, took) =
-            (Some(&activation.entity), words::between(activation.started, moment.at));
-        (lane, lane, Kind::Step { activation: activation.clone(), took })
-    });
-    let text = receive.and_then(|receive| receive.call.args.get("text"));
-    let text = text.map(Value::relative).unwrap_or_default();
-    let notice = words::without_command(&text);
-    let hops = moment.hops.iter().map(|Hop { from, to, kind }| match kind {
-        HopKind::Notice => (Some(to), Some(to), Kind::Notice(notice.clone())),
-        HopKind::Asked { .. } | HopKind::Answered | HopKind::Retry { .. } => {
-            (Some(to), Some(to), Kind::Hop(kind.clone()))
-        }
-        _ => (from.as_ref(), Some(to), Kind::Hop(kind.clone())),
-    });
-    // A run that stops at a suggested chirp only waits for it, so no line is ruled under it.
-    let waits = |end: &RunEnd| matches!(end, RunEnd::Done(_)) && notice != text;
-    let end = moment.end.clone().filter(|end| !waits(end)).map(|end| (None, None, Kind::End(end)));
-    let row = |(part, (from, to, kind)): (usize, (Option<&EntityName>, _, _))| Row {
-        from: from.cloned(),
-        activation: activation.map(|activation| activation.id),
-        ..Row::mark(Key::Past(*seq, part), moment.at, moment.run, to, kind)
-    };
-    step.into_iter().chain(hops).chain(end).enumerate().map(row).collect()
 }

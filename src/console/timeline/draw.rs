@@ -1,7 +1,5 @@
 //! Draws rows of the timeline under a line of headings.
 
-use std::ops::Range;
-
 use jiff::Timestamp;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
@@ -11,13 +9,14 @@ use ratatui::widgets::Widget;
 
 use super::caption::Caption;
 use super::lanes::Lanes;
+use super::pen::Pen;
 use super::{Chart, Kind, Row, Stretch, Wait};
 use crate::console::text::fit;
 use crate::console::theme::Theme;
 use crate::model::HopKind;
 
-/// A note cut shorter than this says nothing.
-const SHORTEST_NOTE: usize = 9;
+/// Idle lanes that are closer than this would be a wall of dots, so they are not drawn.
+const CLOSEST_IDLE: u16 = 5;
 
 pub struct Drawing<'a> {
     pub chart: &'a Chart,
@@ -47,11 +46,15 @@ pub fn legend(theme: &Theme) -> Line<'static> {
 
 impl Widget for Drawing<'_> {
     fn render(self, area: Rect, buffer: &mut Buffer) {
-        let lanes = Lanes::place(&self.chart.lanes, self.rows, area.width);
+        let lanes = Lanes::place(self.chart, self.rows, area.width);
         let in_view = |stretch: &&Stretch| {
-            stretch.rows.end > self.first && stretch.rows.start <= self.first + self.rows.len()
+            stretch.rows.end > self.first.max(stretch.rows.start)
+                && stretch.rows.start <= self.first + self.rows.len()
         };
-        let stretches: Vec<_> = self.chart.stretches.iter().filter(in_view).collect();
+        let stretches = self.chart.stretches.iter().filter(in_view);
+        let stretches: Vec<_> = stretches
+            .filter_map(|stretch| Some((stretch, lanes.columns.get(&stretch.entity)?)))
+            .collect();
         for (line, area) in area.rows().enumerate() {
             let mut pen = Pen { buffer, area };
             let Some(offset) = line.checked_sub(1) else {
@@ -60,10 +63,12 @@ impl Widget for Drawing<'_> {
             };
             // Below the last row, lanes go on as they stand now.
             let index = self.first + offset.min(self.rows.len());
-            for (&entity, &column) in &lanes.columns {
-                let holds = |s: &&&Stretch| s.rows.contains(&index) && s.entity == *entity;
-                let wait = stretches.iter().find(holds).map(|stretch| stretch.wait);
-                pen.write(column, lane_line(wait, self.theme));
+            let idle = lanes.columns.values().filter(|_| lanes.pitch >= CLOSEST_IDLE);
+            let waits = stretches.iter().filter(|(stretch, _)| stretch.rows.contains(&index));
+            let waits = waits.map(|&(stretch, column)| (column, Some(stretch.wait)));
+            for (&column, wait) in idle.map(|column| (column, None)).chain(waits) {
+                let line = lane_line(wait, self.theme);
+                pen.put(column, &line.content, line.style);
             }
             if let Some(row) = self.rows.get(offset) {
                 self.row(&mut pen, &lanes, row);
@@ -74,6 +79,9 @@ impl Widget for Drawing<'_> {
 
 impl Drawing<'_> {
     fn headings(&self, pen: &mut Pen, lanes: &Lanes) {
+        if lanes.are_crowded() {
+            return self.ticks(pen, lanes);
+        }
         let mut free = 0;
         if lanes.columns.first().is_some_and(|(_, &column)| column >= 12) {
             free = pen.write(0, Span::styled("outside ", self.theme.muted));
@@ -91,25 +99,35 @@ impl Drawing<'_> {
         }
     }
 
-    fn row(&self, pen: &mut Pen, lanes: &Lanes, row: &Row) {
-        let mut caption = Caption::of(row, self.theme, self.now);
-        let (from, to) = (lanes.column(row.from.as_ref()), lanes.column(row.to.as_ref()));
-        if let Some(entity) = row.to.as_ref().filter(|entity| lanes.cuts(entity)) {
-            let word = if row.from == row.to { "in" } else { "to" };
-            caption.label.push_span(format!(" {word} {}", entity.leaf()));
+    /// Names as many lanes as there is room for, like the ticks of an axis.
+    fn ticks(&self, pen: &mut Pen, lanes: &Lanes) {
+        let mut free = 0;
+        for (&entity, &column) in &lanes.columns {
+            if column >= free {
+                pen.put(column, "╭", self.theme.faint);
+                free = pen
+                    .write(column + 1, Span::styled(lanes.short(entity), Style::new().bold()))
+                    + 1;
+            }
         }
-        if matches!(row.kind, Kind::End(_)) {
+    }
+
+    fn row(&self, pen: &mut Pen, lanes: &Lanes, row: &Row) {
+        let whom = row.to.as_ref().and_then(|entity| lanes.reminder(entity));
+        let mut caption = Caption::of(row, whom, self.theme, self.now);
+        let (from, to) = (lanes.column(row.from.as_ref()), lanes.column(row.to.as_ref()));
+        if matches!(row.kind, Kind::End(..)) {
             pen.repeat(0..pen.area.width, "─", self.theme.faint);
         }
         if from == to {
-            pen.write(to, Span::styled(caption.glyph, caption.style));
+            pen.put(to, caption.glyph, caption.style);
             let label = to..to.saturating_add(2 + caption.label.width() as u16);
             let whole = usize::from(label.end) + caption.note.width() + 2;
-            if matches!(row.kind, Kind::Notice(_))
+            if matches!(row.kind, Kind::Notice(_) | Kind::Hop(HopKind::Have { .. }))
                 && whole > pen.area.width.into()
                 && to > pen.area.width / 2
             {
-                // A notice is worth reading, so its text takes the wider side.
+                // A notice and a continuation are worth reading, so they take the wider side.
                 pen.beside(label, Line::default(), std::mem::take(&mut caption.note));
             }
             return pen.beside(to..to + 1, caption.label, caption.note);
@@ -126,74 +144,11 @@ impl Drawing<'_> {
             (_, false, true) => "├",
             (_, false, false) => "┤",
         };
-        pen.write(from, Span::styled(tail, style));
-        let (column, head) = if from < to { (to - 1, "►") } else { (to + 1, "◄") };
-        pen.write(column, Span::styled(head, style));
+        let (short, head) = if from < to { (to - 1, "►") } else { (to + 1, "◄") };
+        // It stops short of the lane, unless no lane is drawn there.
+        let column = if lanes.pitch < CLOSEST_IDLE { to } else { short };
+        pen.put(from, tail, style);
+        pen.put(column, head, style);
         pen.along(left..right + 1, from < to, caption);
     }
-}
-
-/// Writes on one line, by columns from its left end.
-struct Pen<'a> {
-    buffer: &'a mut Buffer,
-    area: Rect,
-}
-
-impl Pen<'_> {
-    /// Gives the column after the text.
-    fn write<'l>(&mut self, column: u16, line: impl Into<Line<'l>>) -> u16 {
-        let room = self.area.width.saturating_sub(column);
-        let line = fit(line, room.into());
-        let area = Rect { x: self.area.x + column, width: line.width() as u16, ..self.area };
-        area.positions().for_each(|position| self.buffer[position].reset());
-        line.render(area, self.buffer);
-        column + area.width
-    }
-
-    fn repeat(&mut self, columns: Range<u16>, glyph: &str, style: Style) {
-        self.write(columns.start, Span::styled(glyph.repeat(columns.len()), style));
-    }
-
-    /// Puts a caption on the shaft of an arrow, and what does not fit there beside it.
-    fn along(&mut self, arrow: Range<u16>, rightward: bool, caption: Caption) {
-        let Caption { label, note, .. } = caption;
-        let shaft = arrow.len().saturating_sub(5);
-        let (on_shaft, label, note) = match noted(label.clone(), note.clone(), usize::MAX) {
-            both if both.width() + 2 <= shaft => (both, Line::default(), Span::default()),
-            _ if label.width() <= shaft => (fit(label, shaft), Line::default(), note),
-            _ => return self.beside(arrow, label, note),
-        };
-        let lead = (shaft - on_shaft.width()).min(1) as u16 + u16::from(!rightward);
-        let padded = [" ".into()].into_iter().chain(on_shaft).chain([" ".into()]);
-        self.write(arrow.start + 1 + lead, padded.collect::<Line>());
-        self.beside(arrow, label, note);
-    }
-
-    /// Puts text to the right of `taken`, or to its left if it only fits there.
-    fn beside(&mut self, taken: Range<u16>, label: Line<'static>, note: Span<'static>) {
-        let right = usize::from(self.area.width.saturating_sub(taken.end + 1));
-        let left = usize::from(taken.start.saturating_sub(2));
-        let needed = if label.spans.is_empty() { note.width() } else { label.width() };
-        if needed == 0 {
-            return;
-        }
-        let on_right = needed <= right || right >= left;
-        let mut line = noted(label, note, if on_right { right } else { left });
-        line.spans.insert(0, " ".into());
-        if !on_right || line.width() <= right {
-            line.push_span(" ");
-        }
-        let start = if on_right { taken.end } else { taken.start - line.width() as u16 };
-        self.write(start, line);
-    }
-}
-
-fn noted(mut label: Line<'static>, note: Span<'static>, room: usize) -> Line<'static> {
-    let wanted = note.width().min(SHORTEST_NOTE);
-    if label.spans.is_empty() {
-        label.push_span(note);
-    } else if wanted > 0 && label.width() + 2 + wanted <= room {
-        label.extend(["  ".into(), note]);
-    }
-    fit(label, room)
 }

@@ -6,8 +6,11 @@
 mod caption;
 mod chart;
 mod draw;
+mod entry;
+pub mod gutter;
 mod lanes;
 mod live;
+mod pen;
 mod row;
 
 pub use caption::outcome;

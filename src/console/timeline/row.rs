@@ -4,7 +4,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use crate::model::{
-    Activation, ActivationId, Call, Cost, EntityName, HopKind, RunEnd, RunId, Seq, Spent,
+    Activation, ActivationId, Call, Cost, EntityName, HopKind, RunEnd, RunId, Seq, Spent, Total,
 };
 use crate::protocol::Active;
 
@@ -14,6 +14,16 @@ pub enum Key {
     /// An entry of history, and which of its rows.
     Past(Seq, usize),
     Live(usize),
+}
+
+impl Key {
+    /// History is cut into passages at fixed places. Lanes move only as one enters or leaves the view.
+    pub fn passage(self) -> Seq {
+        match self {
+            Self::Past(seq, _) => seq / 32,
+            Self::Live(_) => Seq::MAX,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -44,7 +54,7 @@ pub enum Kind {
     Hop(HopKind),
     /// With its text, if `receive` filed it.
     Notice(String),
-    End(RunEnd),
+    End(RunEnd, Option<Total>),
     Running(Active),
     /// An open decision, by the method that asks.
     Deciding(String),
@@ -84,9 +94,16 @@ impl Row {
         }
     }
 
-    /// With the rows that were folded into it.
+    /// With the rows that were folded into it. At the end of a run, all that the run used.
     pub fn spent(&self) -> Option<Spent> {
+        if let Kind::End(_, total) = &self.kind {
+            return total.as_ref()?.spent;
+        }
         self.folded.into_iter().chain(self.cost().map(Spent::from)).reduce(Add::add)
+    }
+
+    pub fn lanes(&self) -> impl Iterator<Item = &EntityName> {
+        self.from.iter().chain(&self.to)
     }
 
     /// The entity that it is most about.
