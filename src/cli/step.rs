@@ -12,7 +12,7 @@ use super::{Context, Exit, log, progress};
 use crate::client::{Client, Role, Session, Start};
 use crate::model::{Chirp, HopKind, Moment, RunEnd};
 use crate::protocol::Stepped;
-use crate::protocol::request::{self, Entities, Printed, Show, Status};
+use crate::protocol::request::{self, Entities, OnHold, Printed, Show, Status};
 
 const SHOWN_BYTES: usize = 8 << 10;
 
@@ -54,6 +54,7 @@ impl Step {
             }?;
         }
         let status = client.ask(Status).await?;
+        let held = client.ask(OnHold).await?.len();
         let mut entities = client.ask(Entities).await?;
         entities.retain(|entity| idle && entity.hopper > 0 && !entity.problems.is_empty());
         entities
@@ -66,6 +67,10 @@ impl Step {
                 let next = Chirp { entity: next.entity.clone(), call: next.call.clone() };
                 print::note(format_args!("{} {}", styled(DIM, "next:"), print::chirp(&next)));
             }
+            None if held > 0 => print::note(format_args!(
+                "Nothing else can start, and {} held. The console releases them.",
+                print::count(held, "message is", "messages are")
+            )),
             None if status.timers > 0 => print::note("Nothing can start until a timer ends."),
             None => print::note("Nothing else can start."),
         }

@@ -24,7 +24,7 @@ impl Engine {
         exhibits: Exhibits,
         now: Timestamp,
     ) -> Result<Record, String> {
-        let ask = self.state.ask(id).ok_or("it has been answered")?;
+        let ask = self.state.ask(id).ok_or("it has been answered, or put again")?;
         let mut draft = Draft::new(self, ask.run, &ask.entity, now);
         draft.remove(ItemKey::Ask(id));
         draft.put_question(step, exhibits)?;

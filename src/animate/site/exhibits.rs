@@ -70,6 +70,7 @@ impl Gallery<'_> {
         text: &str,
         mut folders: Vec<PathBuf>,
     ) -> io::Result<Vec<Exhibit>> {
+        // Each file that the question is about has the path by which its glob found it.
         let (mut files, mut showings, mut fork) = (IndexMap::new(), Vec::new(), None);
         match question {
             Some((key, site)) if !site.about.is_empty() || site.worktree.is_some() => {
@@ -82,8 +83,8 @@ impl Gallery<'_> {
                         .map(|it| pattern.glob.base.join(it.name()))
                         .collect();
                     paths.sort();
-                    let paths = paths.into_iter().filter(|path| path.is_file());
-                    files.extend(paths.take(MOST_FILES).map(|path| (path, true)));
+                    let real = |path: PathBuf| Some((real_file(&path)?, Some(path)));
+                    files.extend(paths.into_iter().filter_map(real).take(MOST_FILES));
                 }
                 for page in [Page::Shown, Page::Earlier] {
                     showings.extend(self.page(key, page)?);
@@ -93,7 +94,9 @@ impl Gallery<'_> {
                 });
                 folders.insert(0, workdir);
             }
-            Some((_, site)) => _ = folders.splice(..0, site.workdir),
+            Some((_, site)) => {
+                _ = folders.splice(..0, site.workdir.and_then(|it| it.canonicalize().ok()))
+            }
             None => {}
         }
         folders.push(self.root.to_owned());
@@ -101,9 +104,8 @@ impl Gallery<'_> {
             if files.len() >= MOST_FILES {
                 break;
             }
-            let found = folders.iter().map(|folder| folder.join(mention)).find(|it| it.is_file());
-            if let Some(path) = found.and_then(|path| without_detours(&path)) {
-                files.entry(path).or_insert(false);
+            if let Some(path) = folders.iter().find_map(|folder| real_file(&folder.join(mention))) {
+                files.entry(path).or_insert(None);
             }
         }
         files.truncate(MOST_FILES);
@@ -114,24 +116,34 @@ impl Gallery<'_> {
             let forked = fork.as_ref().filter(|(_, top)| folder.starts_with(top));
             let commit = forked.map_or("HEAD", |(commit, _)| commit);
             let mut blobs = Blobs::new(folder);
-            for (path, is_about) in neighbours {
-                let hunks = read_text(path, COMPARED_BYTES).ok().and_then(|now| {
-                    let shown = showings.iter().filter(|_| *is_about);
-                    let mut shown = shown.filter_map(|it| it.text_at(&folders[0], path));
+            for (path, matched) in neighbours {
+                let hunks = contents(path).and_then(|now| {
+                    let mut shown =
+                        showings.iter().filter_map(|it| it.text_at(&folders[0], matched.as_ref()?));
                     let before = shown.find(|before| *before != now);
                     about::hunks(&before.or_else(|| committed(&mut blobs, commit, path))?, &now)
                 });
-                let name = shortest(path, &folders);
-                exhibits.push(Exhibit { path: path.clone(), name, is_about: *is_about, hunks });
+                let (name, is_about) = (shortest(path, &folders), matched.is_some());
+                exhibits.push(Exhibit { path: path.clone(), name, is_about, hunks });
             }
         }
         Ok(exhibits)
     }
 }
 
-/// The same file by way of its real folder, so that two spellings are listed once.
-fn without_detours(path: &Path) -> Option<PathBuf> {
-    Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
+/// A regular file by way of its real folder, so that two spellings are listed once.
+fn real_file(path: &Path) -> Option<PathBuf> {
+    let folder = path.parent().filter(|_| path.is_file())?;
+    Some(folder.canonicalize().ok()?.join(path.file_name()?))
+}
+
+fn contents(path: &Path) -> Option<String> {
+    match usize::try_from(path.metadata().ok()?.len()).ok()? {
+        // A file of the kernel's says this too, and reading one may never end.
+        0 => Some(String::new()),
+        1..=COMPARED_BYTES => read_text(path, COMPARED_BYTES).ok(),
+        _ => None,
+    }
 }
 
 fn committed(blobs: &mut Blobs, commit: &str, path: &Path) -> Option<String> {

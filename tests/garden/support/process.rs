@@ -38,6 +38,10 @@ impl Background {
         Self { child: command.spawn().unwrap(), stdout, stderr }
     }
 
+    pub fn pid(&self) -> Pid {
+        Pid::from_child(&self.child)
+    }
+
     /// Both streams so far.
     pub fn printed(&self) -> String {
         contents(&self.stdout) + &contents(&self.stderr)
@@ -71,7 +75,7 @@ impl Background {
 
     /// SIGTERM, and then its end.
     pub fn stop(self) -> Ran {
-        kill_process(Pid::from_child(&self.child), Signal::TERM).unwrap();
+        kill_process(self.pid(), Signal::TERM).unwrap();
         self.wait()
     }
 

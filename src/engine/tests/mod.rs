@@ -1,5 +1,7 @@
 //! Seeded programs under seeded orderings, against a direct evaluation of the same programs.
 
+mod stepping;
+
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
@@ -14,8 +16,8 @@ use proptest::test_runner::RngSeed;
 use super::{Begun, Engine, Input};
 use crate::language::{EntitySource, Garden, GardenSource, SourceFile};
 use crate::model::{
-    Args, Call, Captured, Change, Chirp, EntityName, Finished, GardenPath, Item, ItemKey, Record,
-    RunEnd,
+    Args, Call, Captured, Change, Chirp, EntityName, Finished, GardenPath, Item, ItemKey, Message,
+    Record, RunEnd,
 };
 
 const METHODS: usize = 7;
@@ -139,6 +141,7 @@ impl Simulation {
     }
 
     fn commit(&mut self, record: Record) {
+        self.engine.follow(&record);
         self.engine.apply(&record.changes);
         self.journal.push(serde_json::to_string(&record.changes).unwrap());
         let Some(moment) = record.moment else { return };
@@ -165,47 +168,47 @@ impl Simulation {
         assert_eq!(self.engine.state().items().cloned().collect::<Vec<_>>(), before);
     }
 
+    fn tick(&mut self) {
+        self.now += Duration::from_secs(30);
+        self.decide(Input::Tick);
+    }
+
+    fn begin(&mut self, message: &Arc<Message>) {
+        assert!(!message.is_held);
+        match self.engine.begin(message, self.now).unwrap() {
+            Begun::Decided(record) => self.commit(*record),
+            Begun::Running(step, _) => {
+                let running = self.engine.running().values();
+                let beside = running.filter(|other| other.entity.name == step.entity.name);
+                assert!(beside.count() <= step.entity.settings.concurrency);
+            }
+        }
+    }
+
+    fn finish_one(&mut self, plans: &[Plan]) {
+        let mut running: Vec<_> = self.engine.running().values().cloned().collect();
+        running.sort_by_key(|step| step.attempt.id);
+        let Some(step) = self.rng.choice(running) else { return };
+        let method: usize = step.method.name[1..].parse().unwrap();
+        let text: Arc<str> = label(method, step.segment).into();
+        let status = i32::from(plans[method].fails_at == Some(step.segment));
+        let stdout = Captured::Inline(text.clone());
+        let finished = Finished { status, stdout, text: Some(text), ..Finished::silent() };
+        let record = self.engine.finish(step.attempt.id, finished, self.now);
+        self.commit(record);
+    }
+
     fn settle(&mut self, plans: &[Plan]) {
         let mut crashes = 3;
         while self.engine.is_busy() {
-            let mut running: Vec<_> = self.engine.running().values().cloned().collect();
-            running.sort_by_key(|step| step.attempt.id);
-            match (self.rng.usize(..20), self.rng.choice(running)) {
-                (0, _) if crashes > 0 => {
+            match self.rng.usize(..20) {
+                0 if crashes > 0 => {
                     crashes -= 1;
                     self.crash();
                 }
-                (1..3, _) => {
-                    self.now += Duration::from_secs(30);
-                    self.decide(Input::Tick);
-                }
-                (3..10, Some(step)) => {
-                    let method: usize = step.method.name[1..].parse().unwrap();
-                    let text: Arc<str> = label(method, step.segment).into();
-                    let status = i32::from(plans[method].fails_at == Some(step.segment));
-                    let stdout = Captured::Inline(text.clone());
-                    let finished =
-                        Finished { status, stdout, text: Some(text), ..Finished::silent() };
-                    let record = self.engine.finish(step.attempt.id, finished, self.now);
-                    self.commit(record);
-                }
-                _ => match self
-                    .engine
-                    .oldest()
-                    .cloned()
-                    .and_then(|it| self.engine.begin(&it, self.now))
-                {
-                    Some(Begun::Decided(record)) => self.commit(*record),
-                    Some(Begun::Running(step, _)) => {
-                        let beside = self
-                            .engine
-                            .running()
-                            .values()
-                            .filter(|s| s.entity.name == step.entity.name);
-                        assert!(beside.count() <= step.entity.settings.concurrency);
-                    }
-                    None => {}
-                },
+                1..3 => self.tick(),
+                3..10 => self.finish_one(plans),
+                _ => self.engine.oldest().cloned().into_iter().for_each(|next| self.begin(&next)),
             }
         }
     }
@@ -223,13 +226,17 @@ impl Simulation {
     }
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig {
+fn config() -> ProptestConfig {
+    ProptestConfig {
         cases: 150,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         ..ProptestConfig::default()
-    })]
+    }
+}
+
+proptest! {
+    #![proptest_config(config())]
 
     #[test]
     fn every_ordering_does_each_step_once_and_gives_the_same_reply(seed in any::<u64>()) {
