@@ -27,7 +27,7 @@ fn line(message: &ToRuntime) -> String {
 fn a_client_that_reads_nothing_holds_nothing_up_and_costs_little_memory() {
     let program = format!(
         "# To flood\n\n{}# To keep with text\n",
-        sh("yes 0123456789 | head -c 300000000 >&2")
+        sh("dd if=/dev/zero bs=1M count=300 status=none >&2")
     );
     let garden = Garden::of(&program);
     let serving = garden.start(&["serve", "--quiet"]);
