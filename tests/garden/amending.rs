@@ -1,6 +1,6 @@
 //! Holding, dropping, editing and swapping a message that waits.
 
-use promptran::protocol::request::{Amend, Pause, Preview, Status};
+use promptran::protocol::request::{Amend, Entities, Pause, Preview, Status};
 use promptran::protocol::{Amendment, Reach};
 
 use crate::debugger::{Debugger, paused, sh};
@@ -118,6 +118,7 @@ fn an_edit_is_checked_like_a_chirp_and_a_continuation_keeps_its_method() {
     debugger.is_refused(Amend(continuation, edit("do say with word = c")), "stays `call`");
     debugger.amend(continuation, edit("do call+1 with word = c"));
     garden.write("e/entity.md", "# To call with other\n");
+    wait_until("the edit", || debugger.ask(Entities)[0].methods[0].params == ["other"]);
     debugger.is_refused(Amend(continuation, edit("do call with other = d")), "arguments: word");
     debugger.amend(continuation, edit("do call with word = e"));
     debugger.step(Reach::One);

@@ -1,7 +1,7 @@
 //! An activation before it runs, and the stack of calls above one.
 
 use promptran::model::Animator;
-use promptran::protocol::request::{Pause, Preview, Show, Status};
+use promptran::protocol::request::{Entities, Pause, Preview, Show, Status};
 use promptran::protocol::{Amendment, Reach, Stack};
 
 use crate::debugger::{Debugger, paused, sh};
@@ -45,6 +45,8 @@ fn a_built_in_method_and_a_message_that_would_be_refused_have_previews() {
     garden.chirp("e", "do receive with channel = c, text = hello");
     garden.chirp("e", "do gone");
     garden.write("e/entity.md", garden.read("e/entity.md").replace("# To gone\n", ""));
+    let is_there = || debugger.ask(Entities)[0].methods.iter().any(|it| it.method == "gone");
+    wait_until("the edit", || !is_there());
     let [hole, notice, gone] =
         [0, 1, 2].map(|at| debugger.ask(Preview(debugger.hopper("e")[at].id)));
     assert!(hole.problem.is_some_and(|why| why.contains("JSON")));

@@ -1,12 +1,12 @@
 //! Stepping one message, over its calls, and out of its own.
 
 use promptran::model::HopKind;
-use promptran::protocol::request::{Cancel, Pause, Status, Step};
+use promptran::protocol::request::{Cancel, Entities, Pause, Status, Step};
 use promptran::protocol::{Amendment, Reach, Stepped};
 
 use crate::debugger::{paused, sh};
 use crate::scripted::Scripted;
-use crate::support::Garden;
+use crate::support::{Garden, wait_until};
 
 const ASKS: &str = "# To ask\n\nWell?\n\n```settings\nanimator: human\n```\n";
 
@@ -151,6 +151,7 @@ fn a_message_that_cannot_start_says_why() {
     refuses(twig, "it is held");
     debugger.amend(twig, Amendment::Release);
     garden.write("w/entity.md", "# To twig\n\nHave w do leaf with\n");
+    wait_until("the edit", || debugger.ask(Entities).iter().any(|it| !it.problems.is_empty()));
     refuses(twig, "w has to be mended");
     assert_eq!(debugger.ask(Status).debug.reaching, None);
 }
