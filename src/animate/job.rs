@@ -9,9 +9,10 @@ use super::EntityLock;
 use crate::language::code::Code;
 use crate::language::{Agent, Gate, Worktree};
 use crate::model::{
-    ActivationId, Call, Captured, Cost, Ending, EntityName, MessageId, Price, RunId,
+    ActivationId, Call, Captured, Cost, Ending, EntityName, FileDiff, MessageId, Price, RunId,
 };
 use crate::process::{CANNOT_RUN, NOT_FOUND};
+use crate::workspace::Fence;
 
 pub struct Job {
     pub id: ActivationId,
@@ -76,6 +77,8 @@ pub struct Site {
     pub writes: Option<Vec<String>>,
     pub gate: Gate,
     pub about: Vec<String>,
+    /// In a fork, for a step with a `workdir` or a `worktree`.
+    pub fence: Option<Arc<Fence>>,
 }
 
 #[derive(Debug, Default)]
@@ -88,6 +91,8 @@ pub struct Finish {
     pub stderr: Captured,
     /// At most one for each path. A step that failed has no writes, sends or lock.
     pub writes: Vec<FileWrite>,
+    /// The files that an agent was seen to change.
+    pub changed: Vec<FileDiff>,
     /// Each entity's name is as the step wrote it.
     pub sends: Vec<(String, Call)>,
     /// `None` unless an agent ran.

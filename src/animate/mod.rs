@@ -20,11 +20,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-pub use agents::{PROGRAMS as AGENT_PROGRAMS, Program as AgentProgram};
+pub use agents::{PROGRAMS as AGENT_PROGRAMS, Program as AgentProgram, state_of_agents};
 use futures_util::future::join_all;
 pub use job::{AgentWork, FileWrite, Finish, Job, Site, Work};
 pub use lock::EntityLock;
-pub use site::{Exhibit, Showing, recover};
+pub use site::{Exhibit, Showing, recover, without_staged};
 use tokio::sync::oneshot;
 
 use self::launch::Launcher;

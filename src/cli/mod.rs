@@ -5,9 +5,12 @@ mod brief;
 mod cancel;
 mod check;
 mod chirp;
+mod conform;
 mod context;
 mod demo;
+mod diffs;
 mod doctor;
+mod fork;
 mod inbox;
 mod init;
 mod log;
@@ -45,8 +48,8 @@ struct Arguments {
     context: Context,
 }
 
-const EXIT_STATUSES: &str = "Exit status: 0 done; 1 a run failed, or check found errors; 2 refused, \
-    and nothing was sent; 3 at rest with a decision open.";
+const EXIT_STATUSES: &str = "Exit status: 0 done; 1 a run failed, check found errors, or conform \
+    a difference; 2 refused, and nothing was sent; 3 at rest with a decision open.";
 
 #[derive(Subcommand)]
 enum Command {
@@ -86,6 +89,10 @@ enum Command {
     Cancel(cancel::Cancel),
     /// Take a failed run up again where it failed
     Retry(retry::Retry),
+    /// Make a new garden, as this one stood just before an activation
+    Fork(fork::Fork),
+    /// Run a message under several animators, in scratch copies, and compare what they do
+    Conform(conform::Conform),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -136,5 +143,7 @@ async fn dispatch(Arguments { command, console, context }: Arguments) -> Result<
         Command::Answer(answer) => answer.run(context).await,
         Command::Cancel(cancel) => cancel.run(context).await,
         Command::Retry(retry) => retry.run(context).await,
+        Command::Conform(conform) => conform.run(context).await,
+        Command::Fork(fork) => fork.run(context).await,
     }
 }

@@ -7,7 +7,7 @@ use clap::Args;
 use serde_json::{Value as Json, json};
 
 use super::print::{self, BOLD, DIM, count, styled};
-use super::{Context, Exit, log};
+use super::{Context, Exit, diffs, log};
 use crate::client::read_tail;
 use crate::model::{Captured, Edit, FileEffect, limit};
 use crate::protocol::request::{self, Printed};
@@ -62,6 +62,7 @@ fn as_json(view: &ActivationView, root: &Path) -> Json {
     fields["error"] = json!(view.detail.error);
     fields["brief"] = json!(view.brief);
     fields["effects"] = view.effects.iter().map(effect).collect();
+    fields["diffs"] = view.diffs.iter().map(diffs::as_json).collect();
     fields["sent"] = view.sent.iter().map(|sent| print::chirp_json(sent, root)).collect();
     fields
 }
@@ -87,22 +88,23 @@ fn sections(view: &ActivationView, root: &Path) -> Vec<String> {
         }
         _ => read_tail(root, stream, SHOWN_BYTES),
     };
-    let effects = view
-        .effects
-        .iter()
-        .map(|done| format!("{}\n{}", effect(done), print::indented(&done.text, "│ ")));
+    // The differences of its effects come first, and in their order.
+    let titles = view.effects.iter().map(effect);
+    let titles = titles.chain(view.diffs.iter().skip(view.effects.len()).map(diffs::title));
+    let effects = titles.zip(&view.diffs).map(|(title, diff)| diffs::under(&title, diff));
     let sent = view.sent.iter().map(|sent| format!("sent {}", print::chirp(sent)));
     let parts = [
         ("Brief", view.brief.clone()),
         ("Output", stream(&view.detail.stdout)),
         ("Standard error", stream(&view.detail.stderr)),
         ("Error", view.detail.error.clone().unwrap_or_default()),
-        ("Effects", effects.chain(sent).collect::<Vec<_>>().join("\n")),
     ];
     let parts = parts.into_iter().filter(|(_, text)| !text.trim().is_empty());
-    let parts = parts.map(|(title, text)| {
-        format!("\n{}\n{}", styled(BOLD, title), print::indented(&text, "  "))
-    });
+    let effects = effects.chain(sent).collect::<Vec<_>>().join("\n");
+    let effects = (!effects.is_empty()).then(|| format!("  {}", effects.replace('\n', "\n  ")));
+    let parts = parts.map(|(title, text)| (title, print::indented(&text, "  ")));
+    let parts = parts.chain(effects.map(|effects| ("Effects", effects)));
+    let parts = parts.map(|(title, text)| format!("\n{}\n{text}", styled(BOLD, title)));
     let ids = styled(DIM, format_args!("{id}  run {run}  started {}", print::local_time(started)));
     [title, ids].into_iter().chain(parts).collect()
 }

@@ -1,8 +1,12 @@
 //! The way to a garden: through the runtime that has it, or else by becoming that runtime.
 
 mod attach;
+mod conform;
+mod fork;
 mod host;
 mod link;
+mod original;
+mod workdirs;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -11,6 +15,8 @@ use anyhow::{Result, anyhow, bail};
 use tokio::sync::broadcast;
 use tokio::task::JoinHandle;
 
+pub use conform::{Conformance, Difference, State, Trial, conform};
+pub use fork::{Forked, fork};
 pub use link::Client;
 
 pub use crate::animate::{AGENT_PROGRAMS, AgentProgram};

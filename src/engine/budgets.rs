@@ -96,9 +96,8 @@ impl Engine {
     }
 
     fn remainder(&self, account: &Account, now: Timestamp) -> f64 {
-        let used = |spent| account.limit.used(spent).amount();
-        let Some(ledger) = self.ledger(account.ledger, now) else { return account.limit.amount() };
-        account.raise_after(ledger.forgiven).amount() - (used(ledger.spent) - used(ledger.forgiven))
+        let ledger = self.ledger(account.ledger, now);
+        ledger.map_or(account.limit.amount(), |ledger| account.remainder(ledger))
     }
 
     /// How much of it running agents hold.

@@ -114,6 +114,7 @@ impl Draft<'_> {
             stderr: finished.stderr.clone(),
             brief: finished.brief.clone(),
             error: finished.error.clone(),
+            changed: finished.changed.clone(),
         });
         self.log(&step.pinned(), step.attempt.clone(), status, outcome, finished.cost);
         if let Some(activation) = self.activation.as_mut().filter(|_| outcome == Outcome::Ok) {

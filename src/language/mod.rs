@@ -55,6 +55,7 @@ mod template;
 #[cfg(test)]
 mod tests;
 mod unfilled;
+mod workdir;
 
 pub use agent::{Agent, OwnAnimator, OwnAnimators, Protocol};
 pub use animators::every_animator;

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Call, Captured, Cost, Ending, FileEffect, Reply};
+use super::{Call, Captured, Cost, Ending, FileDiff, FileEffect, Reply};
 
 /// What an animator did.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -18,6 +18,9 @@ pub struct Finished {
     /// The last lines of `stderr`.
     pub complaint: String,
     pub effects: Vec<FileEffect>,
+    /// The files that an agent was seen to change.
+    #[serde(default)]
+    pub changed: Vec<FileDiff>,
     /// Each entity is named as the step wrote it.
     pub sends: Vec<(String, Call)>,
     pub brief: Option<Arc<str>>,

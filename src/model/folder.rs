@@ -16,6 +16,8 @@ pub const ALL: [&str; 4] = [HOPPER, INBOX, REPLIES, WAITING];
 pub const OF_ITEMS: [&str; 3] = [HOPPER, INBOX, WAITING];
 /// The garden's own: the journal and the socket.
 pub const PRIVATE: &str = ".garden";
+/// In a fork: the folders outside it where its steps may work.
+pub const FENCE_FILE: &str = ".garden-fork.json";
 /// At the top of a repository: the worktrees that steps asked for.
 pub const WORKTREES: &str = ".garden-worktrees";
 /// How the name of a dropped file starts while the runtime takes it.

@@ -15,6 +15,11 @@ pub struct Account {
 }
 
 impl Account {
+    pub fn remainder(&self, ledger: &Ledger) -> f64 {
+        let used = |spent| self.limit.used(spent).amount();
+        self.raise_after(ledger.forgiven).amount() - (used(ledger.spent) - used(ledger.forgiven))
+    }
+
     /// What a raise grants. It doubles the total, so a step too big for the budget soon fits.
     pub fn raise_after(&self, spent: Spent) -> Budget {
         let used = self.limit.used(spent);

@@ -2,9 +2,13 @@
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Args, Ask, Captured, Digest, FrameId, GardenPath, Item, ItemKey, Moment, Resume};
+use super::{
+    Args, Ask, Body, Captured, Chirp, Digest, FileDiff, FrameId, GardenPath, Item, ItemKey, Moment,
+    Resume, Seq,
+};
 
 /// Everything that one input brought about. It happens whole or not at all.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -19,15 +23,34 @@ pub struct Record {
     /// The step's `effects`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub effects: Vec<FileEffect>,
+    /// What the file of each effect held just before it. The store fills these in.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub formers: Vec<Former>,
     /// Replies that need a file from now on.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub replies: Vec<(GardenPath, Arc<str>)>,
     /// The dropped file that this record's message came from, which is now removed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub taken: Option<GardenPath>,
+    /// When that file was written. The store fills this in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dropped: Option<Timestamp>,
 }
 
 impl Record {
+    /// The new calls that it sends.
+    pub fn sent(&self) -> impl Iterator<Item = Chirp> {
+        self.changes.iter().filter_map(|change| match change {
+            Change::Put(Item::Message(message))
+                if message.attempts == 0
+                    && matches!(message.body, Body::New | Body::Suggesting(_)) =>
+            {
+                Some(Chirp { entity: message.entity.clone(), call: message.call.clone() })
+            }
+            _ => None,
+        })
+    }
+
     /// The decisions and notices that it files.
     pub fn asks(&self) -> impl Iterator<Item = &Ask> {
         self.changes.iter().filter_map(|change| match change {
@@ -59,6 +82,9 @@ pub struct Detail {
     /// Why it failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+    /// The files that its agent was seen to change.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changed: Vec<FileDiff>,
 }
 
 /// A change says what an item now is, never how it differs. Replaying changes over files that
@@ -83,4 +109,34 @@ pub struct FileEffect {
 pub enum Edit {
     Write { was: Option<Digest> },
     Append { at: u64 },
+}
+
+/// A file before an effect.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Former {
+    Absent,
+    /// With contents that are not kept: the effect appends, or they are too large.
+    Present,
+    /// As this record wrote it.
+    Written(Seq),
+    Text {
+        text: String,
+        modified: Timestamp,
+    },
+    Binary {
+        hex: String,
+        modified: Timestamp,
+    },
+}
+
+impl Former {
+    /// The contents that it holds itself, and when they were written.
+    pub fn copy(&self) -> Option<(Vec<u8>, Timestamp)> {
+        match self {
+            Self::Text { text, modified } => Some((text.as_bytes().into(), *modified)),
+            Self::Binary { hex, modified } => Some((hex::decode(hex).ok()?, *modified)),
+            Self::Absent | Self::Present | Self::Written(_) => None,
+        }
+    }
 }

@@ -14,7 +14,9 @@ use std::path::{Path, PathBuf};
 pub use confine::{Cage, Confinement, confinement};
 pub use handle::{Control, Exit, Keeper, Role};
 pub use keeper::keep;
-pub use linux::{alias, ancestors, boot_id, bytes_written, is_asleep, signal_descendant};
+pub use linux::{
+    alias, ancestors, bind_to_parent, boot_id, bytes_written, is_asleep, signal_descendant,
+};
 pub use shell_host::SCRIPT_PATH;
 
 use crate::model::folder;

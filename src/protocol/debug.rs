@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{SourceView, Waiting};
 use crate::model::{Animator, Call, EntityName, Reply};
+pub use crate::model::{Fate, FileDiff};
 
 /// How far a step goes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -100,24 +101,6 @@ pub struct Level {
     pub call: Call,
     pub results: Vec<(String, Reply)>,
     pub source: Option<SourceView>,
-}
-
-/// What a step did to one file.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct FileDiff {
-    pub name: String,
-    pub fate: Fate,
-    /// Unified hunks with no file header, or why there are none.
-    pub hunks: Result<String, String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Fate {
-    Created,
-    Changed,
-    Appended,
-    Removed,
 }
 
 /// A file that a decision or a notice names.

@@ -4,10 +4,12 @@
 mod debug;
 mod event;
 pub mod request;
+mod rows;
 mod view;
 pub mod wire;
 
 pub use debug::*;
 pub use event::{Event, Events};
 pub use request::{Envelope, Question, Refusal, Request, Respond, Response};
+pub use rows::{Row, Rows, Table};
 pub use view::*;

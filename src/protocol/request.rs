@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot;
 
 use super::debug::{Amendment, Breakpoint, NamedFile, PreviewView, Reach};
+use super::rows::{Row, Rows};
 use super::view::{
     ActivationView, Answered, AskView, EntityView, Entry, HopperView, Rest, Sent, StatusView,
     Stepped, Waiting,
@@ -85,6 +86,7 @@ requests! {
     History => Vec<Entry>,
     Show => Box<ActivationView>,
     Printed => String,
+    Rows => Vec<Row>,
     Brief => String,
     Chirp => Sent,
     Begin => Sent,

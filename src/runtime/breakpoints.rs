@@ -48,6 +48,7 @@ impl Runtime {
     pub(super) fn set_paused(&mut self, paused: bool) {
         if !paused {
             store::trust(self.engine.root());
+            store::mark_as_started(self.engine.root());
             self.go_on();
         }
         (self.paused, self.wary, self.breakpoints.hold_the_pause) = (paused, false, false);

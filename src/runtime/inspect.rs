@@ -2,12 +2,12 @@
 
 use super::{Runtime, views};
 use crate::language::{BriefParts, Entity, Method, Scope, Target, brief};
-use crate::model::{Args, Bindings, Body, Change, Chirp, Detail, Item, Moment, Record, RunId, Seq};
+use crate::model::{Args, Bindings, Chirp, Detail, Moment, Record, RunId, Seq};
 use crate::protocol::request::{History, Printed, Window};
 use crate::protocol::{ActivationView, Entry, Progress, SourceView};
 use crate::store::{self, Selection};
 
-fn unreadable(error: anyhow::Error) -> String {
+pub(super) fn unreadable(error: anyhow::Error) -> String {
     format!("cannot read the journal: {error:#}")
 }
 
@@ -75,11 +75,12 @@ impl Runtime {
                 source,
             });
         }
-        let record = self.store.journal.record_of(id).map_err(unreadable)?;
+        let mut record = self.store.journal.record_of(id).map_err(unreadable)?;
+        let diffs = record.as_mut().map(|it| self.store.journal.diffs(self.engine.root(), it));
+        let sent = record.iter().flat_map(Record::sent).collect();
         let Some(Record {
             moment: Some(Moment { activation: Some(activation), run, at, .. }),
             detail,
-            changes,
             effects,
             ..
         }) = record
@@ -92,15 +93,6 @@ impl Runtime {
             .and_then(|entity| self.recall(entity, run, &activation.call.args, &detail)))
         .unwrap_or_else(|| (format!("Do {}\n", activation.call), None));
         let brief = detail.brief.as_deref().map_or(brief, String::from);
-        let sent = changes.into_iter().filter_map(|change| match change {
-            Change::Put(Item::Message(message))
-                if message.attempts == 0
-                    && matches!(message.body, Body::New | Body::Suggesting(_)) =>
-            {
-                Some(Chirp { entity: message.entity.clone(), call: message.call.clone() })
-            }
-            _ => None,
-        });
         let stack = self.stack_of_finished(&activation, &detail);
         let progress = Progress::Finished { run, activation, ended: at };
         Ok(ActivationView {
@@ -108,8 +100,8 @@ impl Runtime {
             brief,
             detail,
             effects,
-            diffs: Vec::new(),
-            sent: sent.collect(),
+            diffs: diffs.unwrap_or_default(),
+            sent,
             source,
             stack,
         })

@@ -1,11 +1,12 @@
 //! Turns a step that the engine has begun into a job for the animators.
 
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use super::Runtime;
 use crate::animate::{AgentWork, Job, Site, Work};
 use crate::engine::{Step, Task};
-use crate::language::{BriefParts, Entity, brief};
+use crate::language::{BriefParts, Entity, Settings, brief};
 use crate::model::{Bindings, folder, limit};
 use crate::workspace::read_text;
 
@@ -42,18 +43,27 @@ impl Runtime {
 
     pub(super) fn site(&self, Step { settings, gate, .. }: &Step) -> Site {
         Site {
-            workdir: settings.workdir.as_ref().map(|workdir| self.engine.root().join(workdir)),
+            workdir: settings.workdir.as_ref().map(|workdir| self.workdir(workdir)),
             worktree: settings.worktree.clone(),
             writes: settings.writes.clone(),
             gate: gate.clone(),
             about: settings.about.clone(),
+            fence: (self.fence.clone())
+                .filter(|_| settings.workdir.is_some() || settings.worktree.is_some()),
         }
     }
 
     /// With the entity's folder as it is now, which is how an agent gets it.
     pub(super) fn full_brief(&self, step: &Step) -> String {
         let (state, files) = self.folder_of(&step.entity);
-        brief(&BriefParts { folder: Some((&state, &files)), ..self.brief_parts(step) })
+        let settings = &Settings { workdir: self.site(step).workdir, ..step.settings.clone() };
+        brief(&BriefParts { folder: Some((&state, &files)), settings, ..self.brief_parts(step) })
+    }
+
+    /// The absolute path of a `workdir` setting, which a fork may have moved.
+    pub(super) fn workdir(&self, set: &Path) -> PathBuf {
+        let root = self.engine.root();
+        self.fence.as_ref().map_or_else(|| root.join(set), |fence| fence.moved(root, set))
     }
 
     pub(super) fn brief_parts<'a>(&'a self, step: &'a Step) -> BriefParts<'a> {

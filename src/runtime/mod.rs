@@ -39,6 +39,7 @@ use crate::model::{Item, Stage};
 use crate::process;
 use crate::protocol::{Envelope, Event};
 use crate::store::{self, Intake, Lock, Passed, Recovered, Store};
+use crate::workspace::Fence;
 use breakpoints::Breakpoints;
 use checkpoints::Checkpoints;
 use commit::Batch;
@@ -95,6 +96,7 @@ pub struct Runtime {
     store: Store,
     checkpoints: Checkpoints,
     programs: Programs,
+    fence: Option<Arc<Fence>>,
     intake: Intake,
     steps: Steps,
     triggers: Triggers,
@@ -125,15 +127,17 @@ impl Runtime {
         process::wait_for_keepers(root).context("cannot wait for the last runtime's processes")?;
         // Before any program is read, since an agent that was cut short may have written one.
         let cut_short = crate::animate::recover(root);
-        let (programs, garden, Recovered { store, mirror, changes, warnings }) =
+        let (programs, garden, Recovered { mut store, mirror, changes, warnings }) =
             Programs::open(options, |garden| Store::open(root, lock, garden.entities.keys()))?;
         let mut engine = Engine::new(root, Arc::new(garden), TimeZone::system(), seed());
         engine.apply(&changes);
+        store.journal.take_census(engine.state().items())?;
         let mut runtime = Self {
             engine,
             store,
             checkpoints: Checkpoints::new(mirror),
             programs,
+            fence: Fence::read(root)?.map(Arc::new),
             intake: Intake::new(root),
             steps: Steps::new(options, ports.events.clone()),
             triggers: Triggers::new(options),
@@ -150,6 +154,9 @@ impl Runtime {
             wary: options.start == Start::Wary,
             warnings: [cut_short, warnings].concat(),
         };
+        if runtime.wary && store::is_unstarted_fork(root) {
+            runtime.set_paused(true);
+        }
         runtime.log_interruptions();
         runtime.take_up_programs()?;
         runtime.take_dropped_files()?;
@@ -258,6 +265,7 @@ impl Runtime {
         self.remember_own_writes();
         self.decide_surely(Input::Tidy);
         self.commit()?;
+        self.store.journal.note_state(self.engine.state().items())?;
         self.checkpoints.last(&mut self.store, self.engine.state().items()).await
     }
 

@@ -6,6 +6,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::breakpoints::Whence;
+use super::inspect::unreadable;
 use super::rest::Wait;
 use super::{Runtime, views};
 use crate::engine::{Incoming, Input};
@@ -71,6 +72,9 @@ impl Runtime {
             Request::History(history) => Response::History(self.history(&history)?),
             Request::Show(show) => Response::Show(self.show(&show.id)?.into()),
             Request::Printed(printed) => Response::Printed(self.printed(&printed)?),
+            Request::Rows(rows) => {
+                Response::Rows(self.store.journal.rows(rows).map_err(unreadable)?)
+            }
             Request::Brief(brief) => Response::Brief(self.brief(&self.read(brief.0, None)?)?),
             Request::Preview(request::Preview(id)) => Response::Preview(self.preview(id)?.into()),
             Request::Files(request::Files(ask)) => return self.open_ask(ask).map(Handled::Files),

@@ -221,6 +221,7 @@ impl Runtime {
             cost,
             set_aside,
             notices: finish.notices,
+            changed: finish.changed,
         }
     }
 

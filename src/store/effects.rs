@@ -88,25 +88,6 @@ fn locate(home: &Path, path: &Path) -> Result<PathBuf, String> {
     Ok(inside)
 }
 
-/// Notes in each effect what its file holds just before it.
-pub(super) fn stamp<'a>(root: &Path, effects: impl Iterator<Item = &'a mut FileEffect>) {
-    let mut lengths: HashMap<GardenPath, u64> = HashMap::new();
-    for effect in effects {
-        let (file, known) = (effect.path.under(root), lengths.get(&effect.path).copied());
-        let start = match &mut effect.edit {
-            Edit::Write { was } => {
-                *was = known.is_none().then(|| fs::read(&file).ok().map(Digest::of)).flatten();
-                0
-            }
-            Edit::Append { at } => {
-                *at = known.unwrap_or_else(|| fs::metadata(&file).map_or(0, |found| found.len()));
-                *at
-            }
-        };
-        lengths.insert(effect.path.clone(), start + effect.text.len() as u64);
-    }
-}
-
 pub(super) fn write(file: &Path, effect: &FileEffect) -> io::Result<()> {
     match effect.edit {
         Edit::Write { .. } => overwrite(file, &*effect.text),

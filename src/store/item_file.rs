@@ -3,11 +3,14 @@
 use std::fs;
 use std::path::Path;
 
+use anyhow::Context;
 use serde_json::{Value as Json, json};
 
+use super::overwrite;
 use crate::language::parse_message;
 use crate::model::{
-    Body, EntityName, FORMAT, GardenPath, Item, ItemKey, Mark, Message, ReturnTo, Stage, folder,
+    Body, EntityName, FORMAT, GardenPath, Item, ItemKey, Ledger, Mark, Message, ReturnTo, Stage,
+    folder,
 };
 
 const FENCE: &str = "\n```json\n";
@@ -28,6 +31,26 @@ pub(super) fn path(item: &Item) -> GardenPath {
         Item::Run(run) => waiting("run", run.id.0),
         Item::Text(text) => waiting("method", text.digest.0),
         Item::Mark(mark) => waiting("mark", Mark::key(&mark.entity, &mark.name).0),
+    })
+}
+
+pub fn write(root: &Path, item: &Item) -> anyhow::Result<()> {
+    let path = path(item);
+    overwrite(&path.under(root), render(item)?).with_context(|| format!("cannot write {path}"))
+}
+
+/// What agents spent on the last day that any ran, read without opening the garden.
+pub fn day_ledger<'a>(
+    root: &Path,
+    mut entities: impl Iterator<Item = &'a EntityName>,
+) -> Option<Ledger> {
+    entities.find_map(|entity| {
+        let wanted = Some(ItemKey::Ledger(Ledger::day_id()));
+        let (_, path) = list(root, entity).find(|(key, _)| *key == wanted)?;
+        match parse(&fs::read_to_string(path.under(root)).ok()?, entity).ok()? {
+            (Item::Ledger(ledger), _) => Some(Ledger::clone(&ledger)),
+            _ => None,
+        }
     })
 }
 
@@ -62,7 +85,7 @@ fn key(folder: &str, name: &str) -> Option<ItemKey> {
     })
 }
 
-pub(super) fn render(item: &Item) -> serde_json::Result<String> {
+fn render(item: &Item) -> serde_json::Result<String> {
     let mut inset = json!({ "format": FORMAT, "item": serde_json::to_value(item)? });
     let head = match item {
         Item::Message(message) => match editable(message) {

@@ -1,12 +1,16 @@
 //! The journal: SQLite in WAL mode, fully synced. A commit appends to one table, and the look-up
 //! tables catch up in batches.
 
+use std::collections::HashMap;
+use std::fs::{self, DirBuilder};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use rusqlite::{Connection, params};
 
-use crate::model::{Change, FORMAT, Item, Record, Seq};
+use crate::model::{Change, FORMAT, GardenPath, Item, Record, Seq, folder};
 
 const SCHEMA: &str = "
     CREATE TABLE records (
@@ -20,14 +24,27 @@ const SCHEMA: &str = "
     INSERT INTO progress VALUES (0, 0);
 ";
 
+/// A journal of this format may lack these.
+const FURTHER_TABLES: &str = "
+    CREATE TABLE IF NOT EXISTS last_writes (
+        path TEXT PRIMARY KEY, seq INTEGER NOT NULL, digest INTEGER NOT NULL
+    ) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS censuses (seq INTEGER NOT NULL, items TEXT NOT NULL);
+    CREATE TABLE IF NOT EXISTS fingerprint (one INTEGER PRIMARY KEY, items INTEGER NOT NULL);
+";
+
 pub struct Journal {
     pub(super) db: Connection,
     path: PathBuf,
-    head: Seq,
+    pub(super) head: Seq,
     /// The files hold, synced, everything up to here.
     pub(super) checkpoint: Seq,
     /// The look-up tables hold everything up to here.
     pub(super) indexed: Seq,
+    /// Each file's last write, until the look-up tables have it.
+    pub(super) recent_writes: HashMap<GardenPath, (Seq, Arc<str>)>,
+    /// The stored fingerprint is known to be that of the state after this record.
+    pub(super) fingerprinted: Seq,
 }
 
 /// An ID as SQLite's signed integer, in the same order, so that a prefix is a range.
@@ -40,6 +57,18 @@ pub(super) fn unsigned(column: i64) -> u64 {
 }
 
 impl Journal {
+    /// A garden's journal, which is made if it is missing. Nobody else may have it open.
+    pub fn of(root: &Path) -> Result<Self> {
+        let private = root.join(folder::PRIVATE);
+        if !private.is_dir() {
+            (DirBuilder::new().mode(0o700).create(&private))
+                .and_then(|()| fs::write(private.join(".gitignore"), "*\n"))
+                .with_context(|| format!("cannot make {}", private.display()))?;
+            super::mirror::sync(root)?;
+        }
+        Self::open(&private.join("journal.db"))
+    }
+
     pub(super) fn open(path: &Path) -> Result<Self> {
         Self::connect(path).with_context(|| format!("cannot open the journal {}", path.display()))
     }
@@ -57,14 +86,25 @@ impl Journal {
         db.execute_batch(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON",
         )?;
-        if format == 0 {
-            db.execute_batch(&format!("BEGIN; {SCHEMA} PRAGMA user_version = {FORMAT}; COMMIT"))?;
-        }
+        let schema = (format == 0).then(|| format!("{SCHEMA} PRAGMA user_version = {FORMAT};"));
+        db.execute_batch(&format!(
+            "BEGIN; {} {FURTHER_TABLES} COMMIT",
+            schema.unwrap_or_default()
+        ))?;
         let number = |sql| db.query_row(sql, [], |row| row.get(0).map(i64::cast_unsigned));
         let head = number("SELECT coalesce(max(seq), 0) FROM records")?;
         let checkpoint = number("SELECT checkpoint FROM progress")?;
         let indexed = number("SELECT indexed FROM progress")?;
-        Ok(Self { db, path: path.to_owned(), head, checkpoint, indexed })
+        let (recent_writes, fingerprinted) = Default::default();
+        Ok(Self {
+            db,
+            path: path.to_owned(),
+            head,
+            checkpoint,
+            indexed,
+            recent_writes,
+            fingerprinted,
+        })
     }
 
     pub fn head(&self) -> Seq {
@@ -95,14 +135,15 @@ impl Journal {
             let progress = [checkpoint, self.head].map(Seq::cast_signed);
             db.prepare_cached("UPDATE progress SET checkpoint = ?, indexed = ?")?
                 .execute(progress)?;
-            Ok(())
+            self.save_recent_writes()
         })?;
+        self.recent_writes.clear();
         (self.checkpoint, self.indexed) = (checkpoint, self.head);
         Ok(())
     }
 
     /// Any error ends the runtime, and closing the connection rolls the transaction back.
-    fn in_one_commit(&self, work: impl FnOnce(&Connection) -> Result<()>) -> Result<()> {
+    pub(super) fn in_one_commit(&self, work: impl FnOnce(&Connection) -> Result<()>) -> Result<()> {
         let commit = || {
             self.db.prepare_cached("BEGIN")?.execute([])?;
             work(&self.db)?;
@@ -141,11 +182,21 @@ fn insert(db: &Connection, seq: Seq, record: &mut Record) -> Result<()> {
         moment.map(serde_json::to_string).transpose()?,
         rest?,
     ])?;
-    for change in &record.changes {
-        if let Change::Put(Item::Text(text)) = change {
-            let row = params![signed(text.digest.0), serde_json::to_string(text)?];
-            db.prepare_cached("INSERT OR IGNORE INTO texts VALUES (?, ?)")?.execute(row)?;
-        }
+    keep_texts(db, record)
+}
+
+pub(super) fn keep_texts(db: &Connection, record: &Record) -> Result<()> {
+    record.changes.iter().try_for_each(|change| match change {
+        Change::Put(item) => keep_text(db, item),
+        Change::Drop(_) => Ok(()),
+    })
+}
+
+/// History needs a method's text after the state has let go of it.
+pub(super) fn keep_text(db: &Connection, item: &Item) -> Result<()> {
+    if let Item::Text(text) = item {
+        let row = params![signed(text.digest.0), serde_json::to_string(text)?];
+        db.prepare_cached("INSERT OR IGNORE INTO texts VALUES (?, ?)")?.execute(row)?;
     }
     Ok(())
 }

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use super::{effects, item_file};
+use super::item_file;
 use crate::model::{EntityName, GardenPath, Item, ItemKey, Seq};
 
 /// More files than this are synced less often, since those of a wide fan-out are soon gone again.
@@ -71,8 +71,7 @@ impl Mirror {
                 if pass.suspect.contains(item.entity()) && path.under(&self.root).is_symlink() {
                     remove(&path.under(&self.root))?;
                 }
-                effects::overwrite(&path.under(&self.root), item_file::render(&item)?)
-                    .with_context(|| format!("cannot write {path}"))?;
+                item_file::write(&self.root, &item)?;
                 obsolete.retain(|old| *old != path);
                 self.files.insert(key, vec![path.clone()]);
                 self.touched(path, true);

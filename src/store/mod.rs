@@ -4,7 +4,11 @@
 //! they trail the journal, and the state at any time is those files with the later records
 //! replayed over them. A crash, a moved garden and a deleted `.garden/` all recover that one way.
 
+mod census;
+mod diffs;
 mod effects;
+mod fork;
+mod formers;
 mod history;
 mod intake;
 mod item_file;
@@ -14,6 +18,7 @@ mod mirror;
 mod output;
 mod recovery;
 mod replay;
+mod transfer;
 mod trust;
 
 use std::collections::{HashMap, HashSet};
@@ -24,15 +29,17 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 pub use effects::{admit, overwrite};
+pub use fork::{Fork, Point};
 pub use history::Selection;
 pub use intake::{Dropped, Intake};
+pub use item_file::{day_ledger, write as write_item};
 pub use journal::Journal;
 pub use lock::Lock;
 pub use mirror::{Mirror, Pass, Passed};
 pub use output::{last_bytes, reply_text, tail, whole};
 pub use recovery::Recovered;
 pub use replay::keep_conflict;
-pub use trust::{is_trusted, trust};
+pub use trust::{is_trusted, is_unstarted_fork, mark_as_started, trust};
 
 use crate::model::{Change, EntityName, GardenPath, Item, ItemKey, Record, Seq};
 
@@ -53,7 +60,7 @@ pub struct Store {
 impl Store {
     /// Syncs the records together, and gives the place of the first.
     pub fn commit(&mut self, records: &mut [Record]) -> Result<Seq> {
-        effects::stamp(&self.root, records.iter_mut().flat_map(|record| &mut record.effects));
+        self.journal.stamp(&self.root, records)?;
         self.journal.append(records)
     }
 

@@ -1,16 +1,15 @@
 //! Opens the store: reads the item files, and replays the records that came after them.
 
 use std::collections::{BTreeSet, HashMap};
-use std::fs::{self, DirBuilder};
-use std::os::unix::fs::DirBuilderExt;
+use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use indexmap::IndexMap;
 
 use super::item_file::{self, Unreadable};
-use super::{Applied, Journal, Lock, Mirror, Store, effects, mirror, replay};
+use super::{Applied, Journal, Lock, Mirror, Store, effects, replay};
 use crate::model::{
     Body, Change, EntityName, FORMAT, FileEffect, GardenPath, Item, Record, Reply, Seq, folder,
 };
@@ -29,15 +28,8 @@ impl Store {
         lock: Lock,
         entities: impl Iterator<Item = &'a EntityName>,
     ) -> Result<Recovered> {
-        let private = root.join(folder::PRIVATE);
-        if !private.is_dir() {
-            (DirBuilder::new().mode(0o700).create(&private))
-                .and_then(|()| fs::write(private.join(".gitignore"), "*\n"))
-                .with_context(|| format!("cannot make {}", private.display()))?;
-            mirror::sync(root)?;
-        }
-        let journal = Journal::open(&private.join("journal.db"))?;
-        let (applied, written_through) = Applied::open(&private)?;
+        let journal = Journal::of(root)?;
+        let (applied, written_through) = Applied::open(&root.join(folder::PRIVATE))?;
         let tail = journal.tail()?;
         let (stale, unsynced, suspect) = Default::default();
         let store =

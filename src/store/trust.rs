@@ -28,3 +28,20 @@ pub fn trust(root: &Path) {
         fs::write(file(root), identity).ok();
     }
 }
+
+fn fork_mark(root: &Path) -> PathBuf {
+    root.join(folder::PRIVATE).join("forked")
+}
+
+pub(super) fn mark_as_fork(root: &Path) -> std::io::Result<()> {
+    fs::write(fork_mark(root), "")
+}
+
+/// A fork opens paused until it has been set going once, whatever was sent to it or stepped.
+pub fn is_unstarted_fork(root: &Path) -> bool {
+    fork_mark(root).exists()
+}
+
+pub fn mark_as_started(root: &Path) {
+    fs::remove_file(fork_mark(root)).ok();
+}

@@ -2,10 +2,14 @@
 
 mod branch;
 mod bytes;
+mod copy;
+mod diff;
+mod fence;
 mod git;
 mod glob;
 mod load;
 mod pattern;
+mod relocation;
 mod repository;
 mod scaffold;
 mod settling;
@@ -23,10 +27,14 @@ use anyhow::{Context, Result, bail, ensure};
 
 pub use branch::Branch;
 pub use bytes::Bytes;
+pub use copy::{Copied, Copy};
+pub use diff::{Differ, Side};
+pub use fence::Fence;
 pub use git::Blobs;
 pub use glob::Glob;
 pub use load::{Loaded, load};
 pub use pattern::Pattern;
+pub use relocation::{Relocation, real};
 pub use repository::{Repository, Trespass};
 pub use scaffold::{init, new_entity};
 pub use settling::Settling;

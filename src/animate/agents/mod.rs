@@ -21,8 +21,8 @@ use std::path::PathBuf;
 use self::dialect::Order;
 pub use self::program::Program;
 use super::{AgentWork, Finish, Job, Shared, Stage, Stop, piped};
-use crate::language::{Agent, Protocol};
-use crate::model::{Cost, Ending};
+use crate::language::{Agent, Garden, Protocol};
+use crate::model::{Cost, Ending, EntityName, fold};
 use crate::process::NOT_FOUND;
 
 pub const PROGRAMS: [&Program; 4] =
@@ -59,8 +59,7 @@ fn not_found(animator: &str) -> String {
     format!("a program that {animator} runs was not found: install it, or mend its `command`")
 }
 
-/// What the agent must be able to write, wherever it works. Missing folders are made. A command of
-/// the user's own gets those of each program that it names, as `gemini --acp` does.
+/// What the agent must be able to write, wherever it works. Missing folders are made.
 pub fn state_paths(agent: &Agent) -> Vec<PathBuf> {
     let command = match agent {
         Agent::Claude => claude::PROGRAM.name,
@@ -69,8 +68,28 @@ pub fn state_paths(agent: &Agent) -> Vec<PathBuf> {
         Agent::Opencode => opencode::PROGRAM.name,
         Agent::Own { command, .. } => command,
     };
+    state_of(command).filter(|path| path.exists() || fs::create_dir_all(path).is_ok()).collect()
+}
+
+/// The same for all of a garden's agents. Folders are made only for those of one entity.
+pub fn state_of_agents(garden: &Garden, surely: &EntityName) -> Vec<PathBuf> {
+    let mut paths = Vec::new();
+    for (_, _, entity, _, animator) in &garden.agent_segments {
+        let name = animator.to_string();
+        let own = garden.entities[entity].settings.own_animators.get(&fold(&name));
+        let state = state_of(own.map_or(&name, |own| &own.command));
+        paths.extend(
+            state.filter(|it| it.exists() || entity == surely && fs::create_dir_all(it).is_ok()),
+        );
+    }
+    paths.sort();
+    paths.dedup();
+    paths
+}
+
+/// A command of the user's own gets those of each program that it names, as `gemini --acp` does.
+fn state_of(command: &str) -> impl Iterator<Item = PathBuf> {
     let words = || command.split(|character: char| !character.is_alphanumeric());
-    let named = PROGRAMS.into_iter().filter(|program| words().any(|word| word == program.name));
-    let paths = named.flat_map(|program| (program.state)());
-    paths.filter(|path| path.exists() || fs::create_dir_all(path).is_ok()).collect()
+    let is_named = move |program: &&Program| words().any(|word| word == program.name);
+    PROGRAMS.into_iter().filter(is_named).flat_map(|program| (program.state)())
 }

@@ -12,9 +12,10 @@ use super::place::Place;
 use super::reach::Reach;
 use super::scope::Audit;
 use super::traffic::Neighbours;
+use super::witness::{self, Witness};
 use super::{describe, notice};
 use crate::animate::Finish;
-use crate::model::{ActivationId, Ending, folder};
+use crate::model::{ActivationId, Ending, FileDiff, folder};
 use crate::process::confinement;
 use crate::workspace::{Repository, Trespass};
 
@@ -34,8 +35,18 @@ pub struct Inspection {
     context: Context,
     pub reach: Reach,
     audit: Option<Audit>,
+    witness: Option<Witness>,
     repository: Option<Repository>,
     commits: Option<Commits>,
+}
+
+/// What is found once the animator is done.
+pub struct Findings {
+    pub failures: Vec<Finish>,
+    /// The files that the step was seen to change rightly.
+    pub changed: Vec<PathBuf>,
+    /// The same, for an agent.
+    pub diffs: Vec<FileDiff>,
 }
 
 impl Inspection {
@@ -72,7 +83,8 @@ impl Inspection {
                 &(attempt, (&reach, repository, &commits)),
             )?;
         }
-        Ok(Self { context, reach, audit, repository, commits })
+        let witness = place.scope.as_ref().filter(|_| *is_agent).map(Witness::begin);
+        Ok(Self { context, reach, audit, witness, repository, commits })
     }
 
     /// Whether others' writes could be taken for this step's.
@@ -80,10 +92,9 @@ impl Inspection {
         place.checkout.is_some() || !place.watched(root).is_empty()
     }
 
-    /// Comes before the gate, whose commands may write more than the step could. Also gives
-    /// the files that it saw the step rightly change.
-    pub fn after_work(&self, neighbours: &Neighbours) -> io::Result<(Vec<Finish>, Vec<PathBuf>)> {
-        let mut changed = Vec::new();
+    /// Comes before the gate, whose commands may write more than the step could.
+    pub fn after_work(&self, neighbours: &Neighbours) -> io::Result<Findings> {
+        let mut changes = Vec::new();
         let Context { attempt, place, ledger, guards, .. } = &self.context;
         let mut failures = Vec::from_iter(self.check_orders());
         if let Some((audit, scope)) = self.audit.as_ref().zip(place.scope.as_ref()) {
@@ -93,12 +104,17 @@ impl Inspection {
                     && !displaced.contains(path)
                     && !neighbours.explain(root, path)
             };
-            let found = audit
-                .check(scope, &root.join(attempt.aside()), suspects, |path| changed.push(path));
+            let note = |base: &Path, change| changes.push((base.to_owned(), change));
+            let found = audit.check(scope, &root.join(attempt.aside()), suspects, note);
             failures.extend(self.failure(&format!("wrote outside {}", scope.describe()), &found));
             ledger.remove(attempt.key, Page::Scope)?;
         }
-        Ok((failures, changed))
+        let changed = changes.iter().map(|(base, change)| base.join(&change.name)).collect();
+        let diffs = self.witness.as_ref().map(|witness| {
+            changes.extend(witness.changes());
+            witness::diffs(&attempt.root, place, changes)
+        });
+        Ok(Findings { failures, changed, diffs: diffs.unwrap_or_default() })
     }
 
     pub fn after_gate(&self, neighbours: &Neighbours) -> io::Result<Vec<Finish>> {

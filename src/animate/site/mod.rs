@@ -21,6 +21,7 @@ mod survey;
 mod traffic;
 mod turns;
 mod visit;
+mod witness;
 
 use std::fmt::Display;
 use std::io;
@@ -28,7 +29,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use exhibits::{Exhibit, Gallery, Showing};
-pub use recovery::recover;
+pub use recovery::{recover, without_staged};
 pub use traffic::Lot;
 pub use turns::Turn;
 pub use visit::run;

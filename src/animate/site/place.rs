@@ -30,7 +30,11 @@ pub struct Place {
 
 impl Place {
     pub fn find(root: &Path, entity: &EntityName, site: &Site) -> io::Result<Self> {
-        let mut workdir = made(&site.workdir.clone().unwrap_or_else(|| entity.folder(root)))?;
+        let workdir = site.workdir.clone().unwrap_or_else(|| entity.folder(root));
+        if let Some(fence) = &site.fence {
+            fence.admit(root, &workdir, site.worktree.is_some())?;
+        }
+        let mut workdir = made(&workdir)?;
         let mut checkout = None;
         if let Some(wanted) = &site.worktree {
             let action = format!("make a worktree of {} for {}", workdir.display(), wanted.branch);

@@ -1,5 +1,6 @@
 //! Finishes the checks of steps that a crash cut short.
 
+use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -34,6 +35,25 @@ pub fn recover(root: &Path) -> Vec<String> {
     warnings
 }
 
+/// Makes a copy of a garden, and takes out of it the effects that gates were still checking.
+pub async fn without_staged<T>(
+    root: &Path,
+    copy: &Path,
+    copying: impl Future<Output = anyhow::Result<T>>,
+) -> anyhow::Result<T> {
+    let staged = || {
+        let ledger = Ledger::new(root);
+        let pages = ledger.unfinished().into_iter().filter(|(_, page)| *page == Page::Staged);
+        let pages = pages.filter_map(|(key, page)| read::<Staged>(&ledger, key, page).ok());
+        pages.map(|(attempt, staged)| (attempt.id, staged)).collect::<HashMap<_, _>>()
+    };
+    let mut all = staged();
+    let copied = copying.await?;
+    all.extend(staged());
+    all.values().try_for_each(|staged| staged.take_out(copy))?;
+    Ok(copied)
+}
+
 fn read<T: DeserializeOwned>(
     ledger: &Ledger,
     key: MessageId,
@@ -66,7 +86,7 @@ fn finish(root: &Path, ledger: &Ledger, key: MessageId, page: Page) -> io::Resul
             let scope = Scope::new(&audit.workdir, &audit.globs)?;
             let suspects =
                 |path: &Path| is_of_its_time(path) && (attempt.root != root || reach.exposes(path));
-            let found = audit.check(&scope, &root.join(attempt.aside()), suspects, drop);
+            let found = audit.check(&scope, &root.join(attempt.aside()), suspects, |_, _| {});
             (attempt, found)
         }
         Page::Repository => {

@@ -6,7 +6,7 @@ use std::{fs, io};
 use serde::{Deserialize, Serialize};
 
 use crate::animate::launch::cannot;
-use crate::workspace::{Entry, Keep, Pattern, Snapshot, Trespass, Undo, list};
+use crate::workspace::{Change, Entry, Keep, Pattern, Snapshot, Trespass, Undo, list};
 
 pub struct Scope {
     pub workdir: PathBuf,
@@ -111,7 +111,7 @@ impl Audit {
         scope: &Scope,
         aside: &Path,
         suspects: impl Fn(&Path) -> bool,
-        mut allowed: impl FnMut(PathBuf),
+        mut allowed: impl FnMut(&Path, Change),
     ) -> Vec<Trespass> {
         let mut found = Vec::new();
         for (base, snapshot) in &self.watched {
@@ -119,7 +119,7 @@ impl Audit {
             for change in snapshot.changes(base, self.list(scope, base)) {
                 let path = base.join(&change.name);
                 if scope.allows(&path) {
-                    allowed(path);
+                    allowed(base, change);
                 } else if !self.granted.contains(&path) && suspects(&path) {
                     let name = path.strip_prefix(&self.workdir).unwrap_or(&path).display();
                     found.push(Trespass {

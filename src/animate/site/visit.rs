@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::about::{self, Shown};
 use super::checks::Baseline;
 use super::guard::Attempt;
-use super::inspection::{Context, Inspection};
+use super::inspection::{Context, Findings, Inspection};
 use super::ledger::Page;
 use super::place::Place;
 use super::restorer::Restorer;
@@ -133,8 +133,9 @@ impl Visit<'_> {
         finish.notices.extend(notices);
 
         let (inspecting, neighbours) = (inspection.clone(), presence.neighbours());
-        let (failures, changed) = blocking(move || inspecting.after_work(&neighbours)).await?;
-        baseline.leads = changed;
+        let Findings { failures, changed, diffs } =
+            blocking(move || inspecting.after_work(&neighbours)).await?;
+        (baseline.leads, finish.changed) = (changed, diffs);
         failures.into_iter().for_each(|failure| finish.overrule(failure));
         if *is_agent {
             stage.allow(place.workdir.clone());

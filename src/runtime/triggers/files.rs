@@ -131,7 +131,7 @@ impl Runtime {
         let entity = self.engine.garden().entities.get(&source.entity);
         let workdir = entity.and_then(|entity| entity.settings.workdir.as_deref());
         let glob = Glob::new(
-            &self.engine.root().join(workdir.unwrap_or(Path::new(source.entity.as_str()))),
+            &self.workdir(workdir.unwrap_or(Path::new(source.entity.as_str()))),
             pattern,
         )?;
         let (known, due) = (HashMap::new(), Some(Instant::now()));

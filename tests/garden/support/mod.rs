@@ -2,6 +2,7 @@
 
 mod process;
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -83,6 +84,34 @@ impl Garden {
         let mut names: Vec<_> = files.map(|file| file.file_name().into_string().unwrap()).collect();
         names.sort();
         names
+    }
+
+    /// The text of every file and the target of every link, apart from what the runtime keeps.
+    pub fn files(&self) -> BTreeMap<String, String> {
+        let mut files = self.all_files();
+        let kept = [".garden", ".garden-fork.json", "__pycache__", "inbox", "replies", "waiting"];
+        files.retain(|name, _| !name.split('/').any(|part| kept.contains(&part)));
+        files
+    }
+
+    pub fn all_files(&self) -> BTreeMap<String, String> {
+        let (mut files, mut folders) = (BTreeMap::new(), vec![self.root.clone()]);
+        while let Some(folder) = folders.pop() {
+            for path in fs::read_dir(folder).unwrap().map(|file| file.unwrap().path()) {
+                let text = match fs::read_link(&path) {
+                    Ok(target) => target.display().to_string(),
+                    Err(_) if path.is_file() => {
+                        String::from_utf8_lossy(&fs::read(&path).unwrap()).into()
+                    }
+                    Err(_) => {
+                        folders.extend(path.is_dir().then_some(path));
+                        continue;
+                    }
+                };
+                files.insert(path.strip_prefix(&self.root).unwrap().display().to_string(), text);
+            }
+        }
+        files
     }
 
     /// Puts a program first on the PATH of this garden's commands.
