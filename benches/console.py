@@ -16,7 +16,7 @@ from pathlib import Path
 
 from chain import PROGRAM
 from harness import ENVIRONMENT, GARDEN, TARGET, expect, scratch_garden, timed
-from terminal import SETTLING, Terminal, console
+from terminal import Terminal, console
 
 ENTITIES, RUNS, STEPS = 1_000, 20, 50_000
 SPIN = (
@@ -179,30 +179,22 @@ def flood(root: Path) -> Iterator[Terminal]:
         terminal.wait_for("Timeline")
         sent = timed(root, "chirp", "--json", "e", "do flood with rate = 10, megabytes = 1000")
         terminal.wait_for(r"line \d{9}")
+        began, before = terminal.painted, lines_printed(terminal.screen)
         yield terminal
+        rate = (lines_printed(terminal.screen) - before) * 100 / 1e6 / (terminal.painted - began)
+        expect(rate >= 9.9, f"the screen kept up with only {rate:.1f} MB a second")
         timed(root, "cancel", json.loads(sent.output)["run"])
 
 
 def keys_in_a_flood(root: Path, where: Setting) -> None:
-    def flooded(keys: list[str], gap: float, shown: Callable[[str], int]) -> list[float]:
-        progress = []
-
-        def watch(screen: str) -> int:
-            progress.append(lines_printed(screen))
-            return shown(screen)
-
-        times = terminal.latencies(keys, gap, watch)
-        # The first frames are from before the keys, and make up for any lag of the last.
-        rate = (progress[-1] - progress[0]) * 100 / 1e6 / (len(keys) * gap + SETTLING)
-        expect(rate >= 9.5, f"the screen kept up with only {rate:.1f} MB a second")
-        return times
-
     with flood(root) as terminal:
         terminal.press("c")
         times = []
-        for _ in range(2):
-            times += flooded(["~"] * 125, HELD, lambda screen: screen.count("~"))
-            times += flooded([BACKSPACE] * 125, HELD, lambda screen: 125 - screen.count("~"))
+        for _ in range(5):
+            times += terminal.latencies(["~"] * 50, HELD, lambda screen: screen.count("~"))
+            times += terminal.latencies(
+                [BACKSPACE] * 50, HELD, lambda screen: 50 - screen.count("~")
+            )
         where.report_keys("typing in a flood", times)
     with flood(root) as terminal:
         for _ in range(6):
@@ -210,7 +202,9 @@ def keys_in_a_flood(root: Path, where: Setting) -> None:
             terminal.press("z" if is_output else "z\t")
             if is_output:
                 break
-        times = flooded(["z"] * 200, 2 * HELD, flips(lambda screen: "Timeline" not in screen))
+        times = terminal.latencies(
+            ["z"] * 200, 2 * HELD, flips(lambda screen: "Timeline" not in screen)
+        )
         where.report_keys("zooming in a flood", times)
 
 

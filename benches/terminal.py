@@ -40,7 +40,8 @@ class Terminal:
         self.stream = pyte.ByteStream(self.emulator)
         self.chunks: list[tuple[float, bytes]] = []
         self.rest = b""
-        self.screen = ""
+        # The last frame, and when it came.
+        self.screen, self.painted = "", 0.0
         self.began = time.perf_counter()
         self.process = subprocess.Popen(
             [str(GARDEN)],
@@ -71,6 +72,7 @@ class Terminal:
                 if self.emulator.dirty:
                     self.emulator.dirty.clear()
                     self.screen = "\n".join(self.line(y) for y in range(LINES))
+                self.painted = at
                 frames.append(Frame(at, self.screen))
         self.chunks.clear()
         return frames
