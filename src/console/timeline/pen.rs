@@ -80,6 +80,15 @@ impl Pen<'_> {
             return;
         }
         let on_right = needed <= right || right >= left;
+        if !on_right && !label.spans.is_empty() && note.width() > 0 && right >= SHORTEST_NOTE {
+            // The label stays next to what it is about, and the note takes the other side.
+            let note = fit(note, right - 1);
+            self.write(
+                taken.end,
+                [" ".into()].into_iter().chain(note).chain([" ".into()]).collect::<Line>(),
+            );
+            return self.beside(taken, label, Span::default());
+        }
         let mut line = noted(label, note, if on_right { right } else { left });
         line.spans.insert(0, " ".into());
         if !on_right || line.width() <= right {
