@@ -86,6 +86,8 @@ pub async fn fork(options: &Options, id: &str, place: &Path, remaps: &[Remap]) -
     let moves = remaps.iter().map(|(old, new)| (&**old, &**new));
     fork.plant(items, &Relocation::new(moves.chain([(&**root, &*home)])))?;
 
+    moved.programs(copy)?;
+
     let mut copied = Vec::new();
     for (name, modified) in files {
         if kept_folder(&garden, &name).is_some() {

@@ -22,6 +22,8 @@ impl Differ {
     pub const TOO_LARGE: &str = "too large to compare";
     pub const UNKNOWN: &str = "its original is unknown";
     pub const TOO_MUCH: &str = "too much else changed";
+    /// Even an empty file takes time.
+    const LEAST_CHARGE: usize = 4 << 10;
     const HUNK_BYTES: usize = 64 << 10;
 
     pub fn within(time: Duration) -> Self {
@@ -42,8 +44,10 @@ impl Differ {
             return Err(Self::TOO_MUCH.into());
         }
         let (old, new) = sides(self);
+        self.charge(Self::LEAST_CHARGE);
+        let bytes = |side: &Side| side.as_ref().map_or(0, |it| it.len().min(Self::FILE_BYTES));
+        self.charge(bytes(&old) + bytes(&new));
         let (new, old) = (text(new)?, text(old)?);
-        self.charge(old.len() + new.len());
         if old == new {
             return Err(if new.is_empty() { "empty" } else { "its text is the same" }.into());
         }

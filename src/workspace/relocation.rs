@@ -72,13 +72,25 @@ impl Relocation {
         }
     }
 
+    /// In the programs and configs of a garden.
+    pub fn programs(&self, root: &Path) -> io::Result<()> {
+        let source = super::load(root).source;
+        let files = source.entities.iter().flat_map(|it| it.programs.iter().chain(&it.config));
+        let files = files.chain([&source.garden]).map(|file| real(&file.path.under(root)));
+        files.filter(|file| file.starts_with(root)).try_for_each(|file| self.file(&file))
+    }
+
     /// In a file, if it is one and holds text.
     pub fn file(&self, file: &Path) -> io::Result<()> {
         if fs::symlink_metadata(file).is_ok_and(|found| found.is_file())
             && let Ok(text) = super::read_text(file, limit::MESSAGE_BYTES)
             && let Cow::Owned(moved) = self.text(&text)
         {
+            // It may be read-only.
+            let permissions = fs::metadata(file)?.permissions();
+            fs::remove_file(file)?;
             fs::write(file, moved)?;
+            fs::set_permissions(file, permissions)?;
         }
         Ok(())
     }

@@ -72,17 +72,25 @@ fn each_kind_of_difference_is_found() {
 #[test]
 fn no_animator_can_write_outside_its_copy() {
     let garden = both("", "", "");
-    let target = garden.path("escaped").display().to_string();
+    let target = garden.root.with_file_name("escaped").display().to_string();
     let program =
         format!("# To go\n```python\nopen('{target}', 'w')\n```\n```sh\necho > '{target}'\n```\n");
     garden.write("e/entity.md", program);
     if confinement().landlock.is_some() {
         let ran = conform(&garden, &BOTH);
         assert_eq!(ran.stdout.matches("Permission denied").count(), 2, "{ran:?}");
+        assert!(!garden.path("../escaped").exists());
     }
     let unconfined = Scripted::of("none", "# To go\n```sh\ntrue\n```\n");
     let ran = unconfined.run(&["conform", "e", "do go", "--animators", "shell,python"]);
     ran.says("nothing confines").says("python found nothing to run");
+}
+
+#[test]
+fn a_program_that_spells_out_its_gardens_path_means_the_copy() {
+    let garden = both("open('{{out}}', 'w').write('x')", "printf x > {{out}}", "");
+    garden.write("garden.md", format!("- out: {}\n", garden.path("out").display()));
+    assert_eq!(column(verdict(&garden, 0)["trials"].as_array().unwrap(), "state"), ["done"; 2]);
 }
 
 #[test]

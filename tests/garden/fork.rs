@@ -177,6 +177,12 @@ print(os.environ["GARDEN_KEY"])
 true
 ```
 
+# To drop
+```sh
+echo 'Do note with text = dropped' > hopper/next.md; sleep 0.05
+```
+Do idle
+
 # To post
 ```python
 effects.write("hopper/next.md", "Do note with text = posted")
@@ -213,9 +219,32 @@ fn what_people_edited_is_as_it_was_at_the_time() {
 
 #[test]
 fn a_file_that_a_step_dropped_is_taken_once() {
-    let garden = Garden::of(NOTE);
-    garden.reply("do post");
-    assert_eq!(every_fork_ends_alike(&garden).len(), 3);
+    for message in ["do post", "do drop"] {
+        let garden = Garden::of(NOTE);
+        garden.reply(message);
+        assert_eq!(every_fork_ends_alike(&garden).len(), 3);
+    }
+}
+
+#[test]
+fn a_failed_run_can_be_retried_and_a_cancelled_step_runs() {
+    let garden = Garden::of(
+        "# To go\nHave e do try\n\nDone.\n\n# To try\n```sh\ntest -e mended\n```\n\n\
+         # To wait\n```sh\necho > begun; test -e mended || sleep 600\n```\n",
+    );
+    let failed = garden.chirp("e", "do go");
+    garden.run(&["run"]).exits(1);
+    let serving = garden.serve();
+    let cancelled = garden.chirp("e", "do wait");
+    garden.wait_for_file("e/begun");
+    garden.run(&["cancel", &cancelled]).exits(0);
+    serving.stop();
+    let fork = fork(&garden, &garden.log()[2]);
+    fork.write("e/mended", "");
+    fork.run(&["retry", &failed]).exits(0);
+    fork.run(&["run"]).exits(0);
+    assert_eq!(fork.methods(), ["go", "try", "wait", "try", "go+1"]);
+    assert!(fork.list("e/waiting").is_empty());
 }
 
 #[test]

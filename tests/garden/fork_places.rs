@@ -16,6 +16,7 @@ fn absolute_paths_follow_the_fork() {
          # To read with file\n```python\neffects.write('read', open(args['file']).read())\n```\n",
     );
     symlink(garden.path("e/where"), garden.path("link")).unwrap();
+    garden.write("garden.md", format!("- home: {}\n", garden.root.display()));
     garden.reply("do go");
     let fork = fork(&garden, garden.log().last().unwrap());
     let original = garden.root.display().to_string();

@@ -36,6 +36,7 @@ fn no_change_to_orders_gets_through() {
         ("mkdir e/child; cp f/entity.md e/child", "e/child/entity.md", false),
         ("echo f >> .gitignore", ".gitignore", false),
         ("rm .gitignore", ".gitignore", false),
+        ("echo {} > .garden-fork.json", ".garden-fork.json", false),
         ("touch f/garden.md", "f/garden.md", false),
     ];
     for layer in LAYERS {

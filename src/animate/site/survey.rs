@@ -27,6 +27,8 @@ impl Survey {
             programs.extend(file.canonicalize().ok().filter(|real| *real != file));
             programs.push(link.unwrap_or(file));
         }
+        // It says where steps work, so it is an order too.
+        programs.extend(Some(root.join(folder::FENCE_FILE)).filter(|file| file.exists()));
         let entities = source.entities.into_iter().map(|entity| entity.name).collect();
         Self { root: root.into(), entities, programs, searched: places.folders }
     }

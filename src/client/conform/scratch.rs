@@ -98,6 +98,7 @@ impl Scratch {
             ledger.iter().try_for_each(|ledger| store::write_item(plot.root(), ledger))?;
             scratch.plots.push(plot);
         }
+        scratch.plots.iter().try_for_each(|plot| plot.inward().programs(plot.root()))?;
         Ok(scratch)
     }
 }
