@@ -31,7 +31,7 @@ impl Open {
             stdin().is_terminal() && stdout().is_terminal(),
             "the console needs a terminal; `garden run` and `garden serve` work without one"
         );
-        console::check_theme(self.theme.as_deref())
+        console::check_config(self.theme.as_deref())
     }
 
     pub async fn open(self, context: &Context) -> Result<Exit> {
@@ -64,7 +64,14 @@ impl Open {
             }
             let looks = console::Options { attached, theme: self.theme.clone(), greeting };
             let shown = console::run(session.client.clone(), session.events(), looks).await;
-            let is_orphaned = attached && session.client.ask(Status).await.is_err();
+            let status = if attached { Some(session.client.ask(Status).await) } else { None };
+            if let Some(Ok(status)) = &status
+                && status.paused
+                && status.debug.stopped_by.is_none()
+            {
+                print::note("The garden stays paused. Space in a console resumes it.");
+            }
+            let is_orphaned = matches!(status, Some(Err(_)));
             match session.close().await.and(shown) {
                 Err(error) => return Ok(print::failure(&error, Exit::Failed)),
                 Ok(()) if !is_orphaned => return Ok(Exit::Done),

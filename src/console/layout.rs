@@ -13,6 +13,7 @@ const WIDE: u16 = 124;
 const HOPPER: u16 = 4;
 /// Below this height, the inbox gives way to an inspector that has the keyboard.
 const SHARED: u16 = 14;
+const WIDEST_READER: u16 = 124;
 
 /// A pane that is not on screen has an empty area.
 #[derive(Default)]
@@ -21,12 +22,19 @@ pub struct Areas {
     pub body: Rect,
     pub warning: Rect,
     pub footer: Rect,
-    panes: [Rect; 5],
+    panes: [Rect; Pane::ALL.len()],
 }
 
 impl Areas {
     pub fn of(&self, pane: Pane) -> Rect {
         self.panes[pane as usize]
+    }
+
+    /// For a dialog that is mostly text.
+    pub fn reader(&self) -> Rect {
+        let margin = (self.body.height / 20).saturating_sub(1) * 2;
+        let width = self.body.width.min(WIDEST_READER);
+        self.body.centered_horizontally(width.into()).inner(Margin::new(0, margin))
     }
 }
 
@@ -45,8 +53,18 @@ pub fn rows(state: &State, pane: Pane) -> usize {
     usize::from(match pane {
         Pane::Timeline => area.height.saturating_sub(1),
         Pane::Inbox => panes::inbox::parts(state, area).question.height,
-        _ => area.height,
+        Pane::Inspector => state.inspector.page.parts(area)[1].height,
+        Pane::Next => state.next.page.parts(area)[1].height,
+        Pane::Entities | Pane::Hopper => area.height,
     })
+}
+
+/// How many rows scroll where the keyboard is.
+pub fn focused_rows(state: &State) -> usize {
+    match state.reader() {
+        Some(_) => inside(areas(state).reader()).height.into(),
+        None => rows(state, state.focus),
+    }
 }
 
 pub fn areas(state: &State) -> Areas {
@@ -92,12 +110,22 @@ pub fn areas(state: &State) -> Areas {
     let [entities, hopper] = above(side, hopper);
     let most = match state.focus {
         Pane::Inbox => lower.height,
-        Pane::Inspector if lower.height < SHARED => 0,
+        Pane::Inspector | Pane::Next if lower.height < SHARED => 0,
         _ => (lower.height / 2).max(6),
     };
     let needed = panes::inbox::height(state, lower.width).min(most);
     let [inspector, inbox] =
         above(lower, if needed + 3 > lower.height { lower.height } else { needed });
-    areas.panes = [timeline, entities, hopper, inspector, inbox];
+    let nothing = Rect::default();
+    areas.panes = match state.focus {
+        _ if !state.shows_next() => [timeline, entities, hopper, nothing, inspector, inbox],
+        _ if body.width >= WIDE => {
+            let [next, inspector] = beside(inspector, inspector.width / 2);
+            [timeline, entities, hopper, next, inspector, inbox]
+        }
+        _ if state.hopper.is_browsed => [timeline, entities, hopper, inspector, nothing, inbox],
+        Pane::Entities | Pane::Hopper => [timeline, entities, hopper, nothing, inspector, inbox],
+        _ => [timeline, nothing, nothing, side, inspector, inbox],
+    };
     areas
 }

@@ -1,11 +1,19 @@
 //! All that can happen to the console, and all that it can do about it.
 
-use crossterm::event::KeyEvent;
-use ratatui::layout::Size;
+use std::path::PathBuf;
 
+use crossterm::event::KeyEvent;
+use ratatui::layout::{Position, Size};
+use tokio::sync::oneshot;
+
+use super::actions::Way;
+use super::editor::Document;
+use super::files::Save;
 use super::pull::{Details, DetailsWanted, Overview, OverviewWanted};
-use crate::model::{AskId, RunId};
-use crate::protocol::request::Typed;
+use super::sibling::Report;
+use super::theme::Theme;
+use crate::model::{ActivationId, AskId, MessageId, RunId};
+use crate::protocol::request::{Amend, Break, Step, Typed};
 use crate::protocol::{Refusal, Sent, Stepped};
 
 pub enum Message {
@@ -17,6 +25,8 @@ pub enum Message {
     Printed,
     /// Time has passed.
     Tick,
+    /// Such as a pointer that moves.
+    Nothing,
     /// The next pull may start.
     PullDue,
     Overview(Result<Box<Overview>, Refusal>),
@@ -25,37 +35,80 @@ pub enum Message {
     Stepped(Result<Stepped, Refusal>),
     Chirped(Result<Sent, Refusal>),
     /// A decision or a notice was dealt with, and this is what to say about it.
-    Settled(AskId, Result<String, Refusal>),
+    Settled(AskId, Result<Settlement, Refusal>),
+    /// Something else was done, and this is what to say about it.
+    Done(Result<String, Refusal>),
+    /// This message's step has been put to the user.
+    StandingIn(Result<MessageId, Refusal>),
+    /// What a step printed, to be copied.
+    Fetched(Result<String, Refusal>),
+    Read(PathBuf, Result<String, String>),
+    Saved(Result<PathBuf, String>),
+    /// The editor has ended, and left this text if it was to give any.
+    Edited(Result<Option<String>, String>),
+    Reported(Report),
+    Themed(Result<Box<Theme>, String>),
 }
 
 impl Message {
     /// Whether the screen may be different afterwards. The others can come by the thousand.
     pub fn shows(&self) -> bool {
-        !matches!(self, Self::Changed | Self::Printed | Self::PullDue)
+        !matches!(self, Self::Changed | Self::Printed | Self::PullDue | Self::Nothing)
     }
+}
+
+pub struct Settlement {
+    pub told: String,
+    /// The question comes again.
+    pub is_stale: bool,
 }
 
 pub enum Input {
     Key(KeyEvent),
     Paste(String),
+    Click(Position),
+    Wheel(Position, Way),
 }
 
 #[derive(Debug)]
 pub enum Command {
     Ask(Errand),
-    Bell,
+    Notify(String),
+    Copy(String),
+    Mouse(bool),
+    Edit(Document),
+    /// Opens a console on another garden, and comes back when that one quits.
+    Visit(PathBuf),
     Suspend,
     Quit,
 }
 
-/// Something to ask of the runtime. Its answer comes back as a message.
+/// Work for the runtime or the disk. Its outcome comes back as a message.
 #[derive(Debug)]
 pub enum Errand {
     Overview(OverviewWanted),
     Details(DetailsWanted),
     Pause(bool),
-    Step,
+    Step(Step),
     Chirp(Typed),
     Answer(AskId, Option<String>),
-    Retry(AskId, RunId),
+    /// A notice whose chirp has been sent in other words.
+    Supersede(AskId),
+    RetryFrom(AskId, RunId),
+    Retry(RunId),
+    Cancel(RunId),
+    Break(Break),
+    Amend(Amend),
+    StandIn {
+        message: MessageId,
+        is_held: bool,
+        steps: bool,
+    },
+    Reshow(AskId),
+    Fetch(ActivationId),
+    Read(PathBuf),
+    Save(Save),
+    /// Runs `garden` with these arguments, until it ends or the other half is dropped.
+    Run(Vec<String>, oneshot::Receiver<()>),
+    Theme(&'static str),
 }

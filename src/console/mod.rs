@@ -4,13 +4,17 @@
 //! `view` draws the state without changing it. Only `session` does input and output.
 
 mod actions;
+mod config;
+mod editor;
 mod errand;
+mod files;
 mod layout;
 mod message;
 mod pages;
 mod panes;
 mod pull;
 mod session;
+mod sibling;
 mod state;
 mod terminal;
 #[cfg(test)]
@@ -31,7 +35,8 @@ pub struct Options {
     pub greeting: Option<String>,
 }
 
-/// Finds a mistake in the theme before any work has started.
-pub fn check_theme(name: Option<&str>) -> anyhow::Result<()> {
-    theme::Theme::chosen(name).map(drop)
+/// Finds a mistake in the theme or the keys before any work has started.
+pub fn check_config(theme: Option<&str>) -> anyhow::Result<()> {
+    theme::Theme::chosen(theme)?;
+    actions::Keymap::users().map(drop)
 }

@@ -1,16 +1,21 @@
 //! Fetches what the panes show: first an overview, then the details of what is selected in it.
 
+use futures_util::FutureExt;
+use futures_util::future::OptionFuture;
+
 use crate::client::Client;
-use crate::model::{ActivationId, Cost, EntityName, RunId};
-use crate::protocol::request::{Entities, History, Hopper, Inbox, Printed, Show, Status, Window};
+use crate::model::{ActivationId, Animator, AskId, Call, Cost, EntityName, MessageId, RunId};
+use crate::protocol::request::{
+    Entities, Files, History, Hopper, Inbox, Preview, Printed, Show, Status, Window,
+};
 use crate::protocol::{
-    ActivationView, AskView, EntityView, Entry, HopperView, Progress, Refusal, StatusView,
+    ActivationView, AskView, EntityView, Entry, HopperView, NamedFile, PreviewView, Progress,
+    Refusal, StatusView,
 };
 
 /// Entries of history in one pull.
 pub const PAGE: usize = 500;
 const ASKS: usize = 100;
-const HOPPER_MESSAGES: usize = 100;
 /// Enough to hold a character of either stream.
 const PROBE_BYTES: usize = 16;
 
@@ -57,7 +62,9 @@ pub fn overview(
 
 #[derive(Debug)]
 pub struct DetailsWanted {
-    pub entity: Option<EntityName>,
+    pub hopper: Option<Hopper>,
+    pub preview: Option<MessageId>,
+    pub files: Option<AskId>,
     /// The first of these that printed anything is shown, or else the first.
     pub candidates: Vec<ActivationId>,
     /// The one on screen, if it need not be fetched again.
@@ -67,6 +74,9 @@ pub struct DetailsWanted {
 
 pub struct Details {
     pub hopper: Option<(EntityName, HopperView)>,
+    /// `None` if none was asked for, or its message is gone.
+    pub preview: Option<Box<PreviewView>>,
+    pub files: Option<(AskId, Vec<NamedFile>)>,
     pub inspected: Inspected,
 }
 
@@ -85,14 +95,21 @@ pub struct Shown {
     pub bytes: usize,
 }
 
+/// What has gone since the overview is simply empty.
 pub async fn details(client: Client, mut wanted: DetailsWanted) -> Details {
-    let mut hopper = None;
-    if let Some(entity) = wanted.entity.take() {
-        // An entity whose folder has just been removed has an empty hopper.
-        let view = client.ask(Hopper { entity: entity.clone(), limit: HOPPER_MESSAGES }).await;
-        hopper = Some((entity, view.unwrap_or_default()));
+    let hopper = wanted.hopper.take().map(|hopper| {
+        let entity = hopper.entity.clone();
+        client.ask(hopper).map(|view| (entity, view.unwrap_or_default()))
+    });
+    let preview = wanted.preview.map(|message| client.ask(Preview(message)));
+    let files = (wanted.files)
+        .map(|ask| client.ask(Files(ask)).map(move |files| (ask, files.unwrap_or_default())));
+    Details {
+        inspected: inspect(&client, wanted).await.unwrap_or_else(Inspected::Refused),
+        hopper: OptionFuture::from(hopper).await,
+        preview: OptionFuture::from(preview).await.and_then(Result::ok),
+        files: OptionFuture::from(files).await,
     }
-    Details { hopper, inspected: inspect(&client, wanted).await.unwrap_or_else(Inspected::Refused) }
 }
 
 async fn inspect(client: &Client, wanted: DetailsWanted) -> Result<Inspected, Refusal> {
@@ -122,6 +139,23 @@ async fn inspect(client: &Client, wanted: DetailsWanted) -> Result<Inspected, Re
 }
 
 impl Shown {
+    pub fn run(&self) -> RunId {
+        match &self.view.progress {
+            Progress::Running(active) => active.run,
+            Progress::Finished { run, .. } => *run,
+        }
+    }
+
+    /// Whose step it is, which, and who animates it.
+    pub fn step(&self) -> (&EntityName, &Call, &Animator) {
+        match &self.view.progress {
+            Progress::Running(step) => (&step.entity, &step.call, &step.animator),
+            Progress::Finished { activation: step, .. } => {
+                (&step.entity, &step.call, &step.animator)
+            }
+        }
+    }
+
     /// `None` unless an agent ran it.
     pub fn cost(&self) -> Option<Cost> {
         match &self.view.progress {

@@ -6,8 +6,11 @@ use std::panic;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::ensure;
+use crossterm::clipboard::CopyToClipboard;
 use crossterm::cursor::Show;
-use crossterm::event::{DisableBracketedPaste, EnableBracketedPaste};
+use crossterm::event::{
+    DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
+};
 use crossterm::execute;
 use crossterm::style::Print;
 use crossterm::terminal::{
@@ -18,10 +21,15 @@ use ratatui::layout::Size;
 use ratatui::{Frame, Terminal};
 use rustix::process::{Signal, kill_current_process_group};
 
+use super::text::clean;
+
 static TAKEN: AtomicBool = AtomicBool::new(false);
 
-/// A dropped `Terminal` reports errors by printing, which panics once the terminal has hung up.
-pub struct Screen(ManuallyDrop<Terminal<CrosstermBackend<BufWriter<Stdout>>>>);
+pub struct Screen {
+    /// A dropped `Terminal` reports errors by printing, which panics once the terminal has hung up.
+    terminal: ManuallyDrop<Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
+    has_mouse: bool,
+}
 
 impl Screen {
     pub fn open() -> anyhow::Result<Self> {
@@ -35,34 +43,60 @@ impl Screen {
             report(panic);
         }));
         let backend = CrosstermBackend::new(BufWriter::with_capacity(64 << 10, io::stdout()));
-        let screen = Self(ManuallyDrop::new(Terminal::new(backend)?));
-        take()?;
+        let terminal = ManuallyDrop::new(Terminal::new(backend)?);
+        let mut screen = Self { terminal, has_mouse: true };
+        screen.take()?;
         Ok(screen)
     }
 
     pub fn size(&self) -> io::Result<Size> {
-        self.0.size()
+        self.terminal.size()
     }
 
     pub fn draw(&mut self, view: impl FnOnce(&mut Frame)) -> io::Result<()> {
         if !TAKEN.load(Ordering::SeqCst) {
             return Err(io::Error::other("the console closed because another thread panicked"));
         }
-        self.0.draw(view).map(drop)
+        self.terminal.draw(view).map(drop)
     }
 
-    pub fn bell(&mut self) -> io::Result<()> {
-        execute!(io::stdout(), Print('\x07'))
+    /// Rings the bell, and asks the terminal for a desktop notification.
+    pub fn notify(&mut self, text: &str) -> io::Result<()> {
+        execute!(io::stdout(), Print(format_args!("\x07\x1b]9;garden: {}\x1b\\", clean(text))))
+    }
+
+    pub fn copy(&mut self, text: &str) -> io::Result<()> {
+        execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))
+    }
+
+    pub fn set_mouse(&mut self, has_mouse: bool) -> io::Result<()> {
+        self.has_mouse = has_mouse;
+        match has_mouse {
+            true => execute!(io::stdout(), EnableMouseCapture),
+            false => execute!(io::stdout(), DisableMouseCapture),
+        }
     }
 
     /// Returns when the shell continues the job.
     pub fn suspend(&mut self) -> io::Result<()> {
-        give_back();
+        self.lend();
         kill_current_process_group(Signal::TSTP)?;
-        take()?;
+        self.take()
+    }
+
+    /// To another program, until [`Self::take`].
+    pub fn lend(&mut self) {
+        give_back();
+    }
+
+    pub fn take(&mut self) -> io::Result<()> {
+        TAKEN.store(true, Ordering::SeqCst);
+        enable_raw_mode()?;
+        execute!(io::stdout(), EnterAlternateScreen, EnableBracketedPaste)?;
+        self.set_mouse(self.has_mouse)?;
         // Unlike `clear`, this does not wait for the terminal to say where its cursor is.
         let size = self.size()?;
-        self.0.resize(size.into())
+        self.terminal.resize(size.into())
     }
 }
 
@@ -72,16 +106,17 @@ impl Drop for Screen {
     }
 }
 
-fn take() -> io::Result<()> {
-    TAKEN.store(true, Ordering::SeqCst);
-    enable_raw_mode()?;
-    execute!(io::stdout(), EnterAlternateScreen, EnableBracketedPaste)
-}
-
 fn give_back() {
     // A terminal that has hung up can be neither restored nor told so.
     if TAKEN.swap(false, Ordering::SeqCst) {
-        execute!(io::stdout(), DisableBracketedPaste, LeaveAlternateScreen, Show).ok();
+        execute!(
+            io::stdout(),
+            DisableMouseCapture,
+            DisableBracketedPaste,
+            LeaveAlternateScreen,
+            Show
+        )
+        .ok();
         disable_raw_mode().ok();
     }
 }

@@ -1,12 +1,12 @@
 //! Colours by role, read from TOML.
 
+use std::env;
 use std::path::Path;
-use std::{env, fs, io};
 
 use anyhow::{Context, anyhow};
-use directories::ProjectDirs;
 use ratatui::style::{Color, Modifier, Style};
-use serde::{Deserialize, Deserializer};
+
+use super::config;
 
 const DEFAULT: &str = "default";
 const BUILT_IN: [(&str, &str); 5] = [
@@ -19,22 +19,22 @@ const BUILT_IN: [(&str, &str); 5] = [
 
 macro_rules! roles {
     ($($role:ident)*) => {
-        #[derive(Clone, Debug, Default, PartialEq)]
+        #[derive(Clone, Debug, Default, PartialEq, Hash)]
         pub struct Theme {
             $(pub $role: Style,)*
         }
 
-        #[derive(Deserialize)]
-        #[serde(deny_unknown_fields)]
-        struct ThemeFile {
-            $($role: Option<Written>,)*
-        }
-
         impl Theme {
             /// This theme, with the roles that a file names replaced.
-            fn overlaid(self, text: &str) -> Result<Self, toml::de::Error> {
-                let file: ThemeFile = toml::from_str(text)?;
-                Ok(Self { $($role: file.$role.map_or(self.$role, |written| written.0),)* })
+            fn overlaid(mut self, text: &str) -> anyhow::Result<Self> {
+                config::each_setting(text, |name, written: String| {
+                    let name = config::known(name, "role", [$(stringify!($role)),*].into_iter())?;
+                    $(if name == stringify!($role) {
+                        self.$role = style(&written)?;
+                    })*
+                    Ok(())
+                })?;
+                Ok(self)
             }
         }
     };
@@ -49,8 +49,7 @@ impl Theme {
     /// The theme named by `--theme`, or else by `GARDEN_THEME`.
     pub fn chosen(name: Option<&str>) -> anyhow::Result<Self> {
         let variable = env::var("GARDEN_THEME").ok().filter(|name| !name.is_empty());
-        let folder = ProjectDirs::from("", "", "promptran");
-        let folder = folder.map(|folders| folders.config_dir().join("themes"));
+        let folder = config::folder().map(|folder| folder.join("themes"));
         Self::load(name.or(variable.as_deref()).unwrap_or(DEFAULT), folder.as_deref())
     }
 
@@ -62,10 +61,8 @@ impl Theme {
         let path = folder.map(|folder| folder.join(format!("{name}.toml")));
         if let Some(path) = &path {
             let place = || format!("cannot use the theme {}", path.display());
-            match fs::read_to_string(path) {
-                Ok(text) => return theme.overlaid(&text).with_context(place),
-                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-                Err(error) => return Err(error).with_context(place),
+            if let Some(text) = config::read(path).with_context(place)? {
+                return theme.overlaid(&text).with_context(place);
             }
         }
         built_in.map(|_| theme).ok_or_else(|| {
@@ -73,6 +70,10 @@ impl Theme {
             let own = path.map(|path| format!(", or write {}", path.display())).unwrap_or_default();
             anyhow!("there is no theme named {name:?}; choose one of {known}{own}")
         })
+    }
+
+    pub fn built_in() -> impl Iterator<Item = &'static str> {
+        BUILT_IN.iter().map(|(name, _)| *name)
     }
 
     /// For `NO_COLOR`, where a selection cannot be a background.
@@ -92,14 +93,6 @@ impl Theme {
 }
 
 /// A style in words: `bold 231 on #005f87`.
-struct Written(Style);
-
-impl<'de> Deserialize<'de> for Written {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        style(&String::deserialize(deserializer)?).map(Self).map_err(serde::de::Error::custom)
-    }
-}
-
 fn style(text: &str) -> Result<Style, String> {
     let mut style = Style::new();
     let mut words = text.split_whitespace();
@@ -123,6 +116,8 @@ fn colour(word: &str) -> Result<Color, String> {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     fn own(name: &str, text: &str) -> anyhow::Result<Theme> {
@@ -142,7 +137,7 @@ mod tests {
 
     #[test]
     fn a_file_as_windows_saves_it_overlays_the_theme_of_its_name() {
-        let theme = own("Dark", "\u{feff}ok = \"Bold #010203 ON red\"\r\n\r\n").unwrap();
+        let theme = own("Dark", "\u{feff}OK = “Bold #010203 ON red”\r\n\r\n").unwrap();
         let ok = Style::new().bold().fg(Color::Rgb(1, 2, 3)).bg(Color::Red);
         assert_eq!(theme, Theme { ok, ..Theme::load("dark", None).unwrap() });
     }
@@ -153,7 +148,7 @@ mod tests {
         let colour = error("\nok = \"gren\"");
         assert!(colour.contains("mine.toml") && colour.contains("line 2"), "{colour}");
         assert!(colour.contains("\"gren\" is not a colour"), "{colour}");
-        assert!(error("okay = \"red\"").contains("unknown field `okay`"));
+        assert!(error("okay = \"red\"").contains("no role `okay`; did you mean"));
         let unknown = Theme::load("drak", None).unwrap_err().to_string();
         assert!(unknown.contains("\"drak\"") && unknown.contains("high-contrast"), "{unknown}");
     }

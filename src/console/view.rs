@@ -7,7 +7,8 @@ use ratatui::widgets::Widget;
 
 use super::layout::{self, SMALLEST};
 use super::panes::{
-    chirp, entities, footer, header, help, hopper, inbox, inspector, quit, timeline,
+    chirp, confirm, entities, find, footer, form, header, hopper, inbox, inspector, next, picker,
+    quit, reader, timeline,
 };
 use super::state::{Dialog, Pane, State};
 use super::text::{is_unsafe, wrap};
@@ -38,11 +39,12 @@ pub fn view(state: &State, buffer: &mut Buffer) {
 
 fn console(state: &State, buffer: &mut Buffer) {
     let areas = layout::areas(state);
-    let parts: [(Rect, Draw); 8] = [
+    let parts: [(Rect, Draw); 9] = [
         (areas.header, header::draw),
         (areas.of(Pane::Timeline), timeline::draw),
         (areas.of(Pane::Entities), entities::draw),
         (areas.of(Pane::Hopper), hopper::draw),
+        (areas.of(Pane::Next), next::draw),
         (areas.of(Pane::Inspector), inspector::draw),
         (areas.of(Pane::Inbox), inbox::draw),
         (areas.warning, footer::warning),
@@ -51,18 +53,22 @@ fn console(state: &State, buffer: &mut Buffer) {
     for (area, draw) in parts.into_iter().filter(|(area, _)| !area.is_empty()) {
         draw(state, area, buffer);
     }
-    let over: Draw = match state.dialog {
-        Some(Dialog::Help) => help::draw,
-        Some(Dialog::Chirp) => chirp::draw,
-        Some(Dialog::Quit | Dialog::Leaving { .. }) => quit::draw,
-        None => footer::flash,
-    };
-    if state.dialog.is_some() {
+    if let Some(dialog) = &state.dialog {
         for position in areas.body.positions() {
             buffer[position].set_style(Style::reset().patch(state.theme.faint));
         }
+        match dialog {
+            Dialog::Chirp => chirp::draw(state, areas.body, buffer),
+            Dialog::Picker(it) => picker::draw(state, it, areas.body, buffer),
+            Dialog::Form(it) => form::draw(state, it, areas.body, buffer),
+            Dialog::Confirm(it) => confirm::draw(state, it, areas.body, buffer),
+            Dialog::Reader(it) => reader::draw(state, it, areas.reader(), buffer),
+            Dialog::Editor(it) => reader::editor(state, it, areas.reader(), buffer),
+            Dialog::Quit | Dialog::Leaving { .. } => quit::draw(state, areas.body, buffer),
+        }
     }
-    over(state, areas.body, buffer);
+    find::draw(state, &areas, buffer);
+    footer::flash(state, areas.body, buffer);
 }
 
 fn too_small(buffer: &mut Buffer) {

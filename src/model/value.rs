@@ -115,6 +115,12 @@ impl Call {
         Self { method: self.method.clone(), args: self.args.iter().map(clip).collect() }
     }
 
+    /// With the characters that a program would get, in the garden at `root`.
+    pub fn resolved(&self, root: &Path) -> Self {
+        let text = |(name, value): (&String, &Value)| (name.clone(), (*value.resolve(root)).into());
+        Self { method: self.method.clone(), args: self.args.iter().map(text).collect() }
+    }
+
     pub fn bytes(&self) -> usize {
         self.args.iter().map(|(name, value)| name.len() + value.relative().len()).sum()
     }

@@ -98,7 +98,7 @@ fn escape_sequences_in_output_arguments_and_notices_do_not_reach_the_terminal() 
     let heart = cells.find_map(|(y, x)| screen.cell(y, x).filter(|cell| cell.contents() == "♥"));
     assert_eq!(heart.unwrap().fgcolor(), vt100::Color::Idx(1));
     console.press("ll").shows("sent e do receive");
-    for sequence in ["\x1b]", "\x1b[?1049l", "\x1b[99;99H", "\x1bc"] {
+    for sequence in ["\x1b]0", "\x1b]52", "\x1b[?1049l", "\x1b[99;99H", "\x1bc"] {
         assert!(!console.wrote(sequence), "{sequence:?}");
     }
     console.press("q").ends();

@@ -9,6 +9,8 @@ use std::time::{Duration, Instant};
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 use rustix::process::{Pid, Signal, kill_process};
 
+use unicode_width::UnicodeWidthStr;
+
 use crate::support::{BINARY, Garden, PATIENCE};
 
 pub struct Console {
@@ -37,13 +39,17 @@ fn cells(count: u16) -> NonZero<u16> {
 impl Console {
     /// Opens it at 80x24, and waits until it has drawn the garden.
     pub fn open(garden: &Garden, args: &[&str]) -> Self {
+        Self::open_with(garden, &[&[BINARY], args].concat(), &[])
+    }
+
+    pub fn open_with(garden: &Garden, command: &[&str], variables: &[(&str, &str)]) -> Self {
         let pair = native_pty_system().openpty(size(80, 24)).unwrap();
         let settings = format!("{:?}", pair.master.get_termios());
-        let mut command = CommandBuilder::new(BINARY);
-        command.args(args);
+        let mut command = CommandBuilder::from_argv(command.iter().map(Into::into).collect());
         command.cwd(&garden.root);
         command.env_clear();
         garden.environment().into_iter().for_each(|(name, value)| command.env(name, value));
+        variables.iter().for_each(|(name, value)| command.env(name, value));
         let child = pair.slave.spawn_command(command).unwrap();
 
         let terminal = vt100::Parser::new(cells(24), cells(80), 0);
@@ -60,7 +66,8 @@ impl Console {
         });
         let keyboard = pair.master.take_writer().unwrap();
         let mut console = Self { child, master: pair.master, keyboard, seen, settings };
-        console.shows("Hopper · ");
+        console.until("the garden", |console| console.wrote("Hopper") || console.wrote("Next"));
+        console.until("its details", |console| !console.screen().contents().contains("wait here"));
         console
     }
 
@@ -73,6 +80,21 @@ impl Console {
     pub fn paste(&mut self, text: &str) -> &mut Self {
         assert!(self.screen().bracketed_paste());
         self.press(&format!("\x1b[200~{text}\x1b[201~"))
+    }
+
+    /// On the first place where the screen shows `text`.
+    #[track_caller]
+    pub fn click(&mut self, text: &str) -> &mut Self {
+        let (column, row) = self.place_of(text);
+        let at = format!("\x1b[<0;{};{}", column + 1, row + 1);
+        self.press(&format!("{at}M{at}m"))
+    }
+
+    #[track_caller]
+    pub fn place_of(&mut self, text: &str) -> (usize, usize) {
+        let screen = self.shows(text).screen();
+        let mut rows = screen.rows(0, screen.size().1.get()).enumerate();
+        rows.find_map(|(row, line)| Some((line[..line.find(text)?].width(), row))).unwrap()
     }
 
     pub fn resize(&mut self, cols: u16, rows: u16) -> &mut Self {
@@ -118,9 +140,15 @@ impl Console {
     /// It ends well, and leaves the terminal as it found it.
     #[track_caller]
     pub fn ends(&mut self) {
+        self.ends_with(0);
+    }
+
+    #[track_caller]
+    pub fn ends_with(&mut self, status: u32) {
         self.until("its end", |console| console.seen.lock().unwrap().closed);
         let screen = self.screen();
-        assert!(self.child.wait().unwrap().success(), "{}", screen.contents());
+        assert_eq!(self.child.wait().unwrap().exit_code(), status, "{}", screen.contents());
+        assert_eq!(screen.mouse_protocol_mode(), vt100::MouseProtocolMode::None);
         assert!(!screen.alternate_screen() && !screen.bracketed_paste() && !screen.hide_cursor());
         assert_eq!(format!("{:?}", self.master.get_termios()), self.settings);
     }

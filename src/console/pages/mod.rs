@@ -2,14 +2,19 @@
 //! width changes, so that drawing costs only what is in view.
 
 mod activation;
+mod effects;
 mod entity;
-mod hopper;
+mod help;
+mod next;
+mod reader;
+mod source;
 
+use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Line;
 
-use super::layout;
-use super::state::{Page, Pane, Scroll, State};
+use super::layout::{self, Areas};
+use super::state::{Page, Pane, State};
 use super::text::{markdown, paragraphs, words};
 use crate::protocol::AskViewKind;
 
@@ -17,40 +22,61 @@ use crate::protocol::AskViewKind;
 const LONGEST: usize = 256 << 10;
 
 type Lines = Vec<Line<'static>>;
-type Make = fn(&State, usize) -> (Lines, Scroll);
-type Place = fn(&mut State) -> &mut Page;
+
+struct Maker {
+    area: fn(&Areas) -> Rect,
+    page: fn(&mut State) -> Option<&mut Page>,
+    make: fn(&State, usize) -> Page,
+}
+
+/// The inbox is first, because the room for the others depends on its length.
+const MAKERS: [Maker; 4] = [
+    Maker { area: |it| it.of(Pane::Inbox), page: |it| Some(&mut it.inbox.page), make: question },
+    Maker { area: |it| it.of(Pane::Next), page: |it| Some(&mut it.next.page), make: next::page },
+    Maker {
+        area: |it| it.of(Pane::Inspector),
+        page: |it| Some(&mut it.inspector.page),
+        make: inspected,
+    },
+    Maker { area: Areas::reader, page: |it| Some(&mut it.reader_mut()?.page), make: reader::page },
+];
 
 pub fn refresh(state: &mut State) {
     if !layout::fits(state.size) {
         return;
     }
-    // The inbox is first, because the room for the others depends on its length.
-    let pages: [(Pane, Place, Make); 3] = [
-        (Pane::Inbox, |state| &mut state.inbox.page, question),
-        (Pane::Hopper, |state| &mut state.hopper_page, hopper::lines),
-        (Pane::Inspector, |state| &mut state.inspector.page, inspected),
-    ];
-    for (pane, place, make) in pages {
-        let width = layout::inside(layout::areas(state).of(pane)).width;
-        if width > 0 && place(state).width != Some(width) {
-            let (lines, home) = make(state, width.into());
-            let page = place(state);
-            *page = Page { lines, width: Some(width), home, scrolled: page.scrolled };
+    let is_unfolded = state.inspector.is_unfolded || state.inspector.is_searched || state.zoomed;
+    if std::mem::replace(&mut state.inspector.was_unfolded, is_unfolded) != is_unfolded {
+        state.inspector.page.width = None;
+    }
+    for Maker { area, page, make } in MAKERS {
+        let width = layout::inside(area(&layout::areas(state))).width;
+        if width > 0 && page(state).is_some_and(|page| page.width != Some(width)) {
+            let made = make(state, width.into());
+            if let Some(page) = page(state) {
+                *page = Page { width: Some(width), scrolled: page.scrolled, ..made };
+            }
         }
     }
 }
 
-fn inspected(state: &State, width: usize) -> (Lines, Scroll) {
-    let lines = match (&state.inspector.shown, &state.inspector.refusal, state.entity()) {
-        (Some(shown), ..) => return activation::lines(state, shown, width),
-        (_, Some(refusal), _) => paragraphs(&refusal.to_string(), state.theme.failed, width),
-        (.., Some(view)) => entity::lines(view, &state.theme, width),
-        _ => Lines::new(),
-    };
-    (lines, Scroll::default())
+/// After a change that all of them show.
+pub fn outdate(state: &mut State) {
+    for Maker { page, .. } in MAKERS {
+        page(state).into_iter().for_each(|page| page.width = None);
+    }
 }
 
-fn question(state: &State, width: usize) -> (Lines, Scroll) {
+fn inspected(state: &State, width: usize) -> Page {
+    match (&state.inspector.shown, &state.inspector.refusal, state.entity()) {
+        (Some(shown), ..) => activation::page(state, shown, width),
+        (_, Some(refusal), _) => paragraphs(&refusal.to_string(), state.theme.failed, width).into(),
+        (.., Some(view)) => entity::lines(view, &state.theme, width).into(),
+        _ => paragraphs("What a step prints appears here.", state.theme.muted, width).into(),
+    }
+}
+
+fn question(state: &State, width: usize) -> Page {
     let lines = state.inbox.current().map(|ask| {
         let text = &abridged(&ask.text);
         match ask.kind {
@@ -61,7 +87,7 @@ fn question(state: &State, width: usize) -> (Lines, Scroll) {
             _ => paragraphs(text, Style::new(), width),
         }
     });
-    (lines.unwrap_or_default(), Scroll::default())
+    lines.unwrap_or_default().into()
 }
 
 fn abridged(text: &str) -> String {

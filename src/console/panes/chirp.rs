@@ -2,11 +2,10 @@
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
-use ratatui::text::Span;
-use ratatui::widgets::Widget;
+use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
-use super::frame::Frame;
+use super::frame::{Frame, raised, typing};
 use crate::console::layout::inside;
 use crate::console::state::State;
 use crate::console::text::{fit, paragraphs};
@@ -32,16 +31,14 @@ pub fn draw(state: &State, body: Rect, buffer: &mut Buffer) {
             })
             .collect(),
     };
-    let y = body.y + body.height / 4;
-    let height = (below.len().min(2 * LISTED) as u16 + 3).min(body.bottom() - y);
-    let area = Rect::new(body.x + (body.width - width) / 2, y, width, height);
+    let area = raised(body, width, below.len().min(2 * LISTED) as u16 + 3);
     let within = inside(area);
 
     let mut frame = Frame::dialog(theme, area, buffer);
     frame.title("Chirp", "ENTITY do METHOD with NAME = VALUE");
-    frame.lines([&Span::styled("›", theme.key).into()].into_iter().chain(&below));
+    frame.lines([&Line::default()].into_iter().chain(&below));
     if prompt.refusal.is_none() && prompt.highlighted < offers.len() {
         frame.select(within.y + 1 + (prompt.highlighted - skipped) as u16, true);
     }
-    prompt.editor.render(Rect::new(within.x + 2, within.y, within.width - 2, 1), buffer);
+    typing(&prompt.editor, "", Rect { height: 1, ..within }, theme, buffer);
 }

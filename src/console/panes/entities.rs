@@ -10,7 +10,7 @@ use crate::console::layout::inside;
 use crate::console::state::{Node, Pane, State};
 use crate::console::text::{fit, paragraphs, words};
 use crate::model::Animator;
-use crate::protocol::{AskView, EntityState, EntityView, Urgency};
+use crate::protocol::{AskView, Breakpoint, EntityState, EntityView, Urgency};
 
 const STATE_WIDTH: usize = "needs you".len();
 const SHORT_WIDTH: usize = "claude".len();
@@ -25,13 +25,7 @@ pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
     }
 
     let height = usize::from(within.height);
-    let is_selected = |node: &Node| {
-        node.entity
-            .zip(state.entity())
-            .is_some_and(|(index, view)| tree.entities[index].entity == view.entity)
-    };
-    let selected = tree.nodes.iter().position(is_selected).unwrap_or(0);
-    let top = selected.saturating_sub(height / 2).min(tree.nodes.len().saturating_sub(height));
+    let (top, selected) = window(state, height);
     let columns = Columns::fitting(state, within.width.into());
     let lines: Vec<_> =
         tree.nodes.iter().skip(top).take(height).map(|node| columns.line(state, node)).collect();
@@ -40,6 +34,18 @@ pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
     if !lines.is_empty() {
         frame.select(within.y + (selected - top) as u16, state.focus == Pane::Entities);
     }
+}
+
+/// The first node in view, and the selected one.
+fn window(state: &State, height: usize) -> (usize, usize) {
+    let tree = &state.tree;
+    let entity = state.entity().and_then(|view| tree.position(&view.entity));
+    let selected = tree.nodes.iter().position(|node| node.entity == entity).unwrap_or(0);
+    (selected.saturating_sub(height / 2).min(tree.nodes.len().saturating_sub(height)), selected)
+}
+
+pub fn entity_at(state: &State, height: usize, row: usize) -> Option<usize> {
+    state.tree.nodes.get(window(state, height).0 + row)?.entity
 }
 
 /// How fully there is room to name an entity's animators.
@@ -99,7 +105,11 @@ impl Columns {
             EntityState::Awaiting => ("║", theme.waiting),
             EntityState::Passive => ("○", theme.muted),
         };
-        let name = vec![indent, Span::styled(glyph, style), format!(" {}", node.name).into()];
+        let breaks = state.breakpoints().iter().any(|breakpoint| {
+            matches!(breakpoint, Breakpoint::Entity(it) | Breakpoint::Method(it, _) if *it == view.entity)
+        });
+        let gap = if breaks { Span::styled("◉", theme.attention) } else { " ".into() };
+        let name = vec![indent, Span::styled(glyph, style), " ".into(), node.name.as_str().into()];
         let mut line = fit(name, self.name);
         let waiting = if view.hopper > 0 { view.hopper.to_string() } else { String::new() };
         let active = state.active().iter().find(|active| active.entity == view.entity);
@@ -107,7 +117,8 @@ impl Columns {
         let named = fit(named, self.animator);
         line.extend([
             " ".repeat(self.name - line.width()).into(),
-            Span::styled(format!(" {word:STATE_WIDTH$}"), style),
+            gap,
+            Span::styled(format!("{word:STATE_WIDTH$}"), style),
             Span::styled(
                 format!(" {named}{}", " ".repeat(self.animator - named.width())),
                 theme.muted,

@@ -5,7 +5,9 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Clear, Widget};
+use ratatui_textarea::TextArea;
 
+use crate::console::actions::Action;
 use crate::console::layout::inside;
 use crate::console::state::{Page, Pane, State};
 use crate::console::text::fit;
@@ -33,6 +35,7 @@ impl<'a> Frame<'a> {
                 theme.attention
             }
             _ if focused => theme.accent,
+            Pane::Next if state.paused() => theme.attention,
             _ => theme.faint,
         };
         Self { area, buffer, theme, focused, style }.bordered()
@@ -96,6 +99,8 @@ impl<'a> Frame<'a> {
     }
 
     pub fn page(&mut self, page: &Page, area: Rect) {
+        let [heading, area] = page.parts(area);
+        write(&page.heading, heading, self.buffer);
         let top = page.top(area.height.into());
         write(&page.lines[top..], area, self.buffer);
         self.thumb(area, top, page.lines.len());
@@ -148,6 +153,28 @@ pub fn hint(key: &str, word: &str, theme: &Theme) -> Line<'static> {
         .into()
 }
 
+/// The keys for these actions, as many as fit.
+pub fn hints(state: &State, actions: &[(Action, &str)], width: u16) -> Line<'static> {
+    let mut used = 0;
+    let all = actions.iter().map(|(action, word)| hint(&state.key(*action), word, &state.theme));
+    spaced(all.take_while(|hint| {
+        used += hint.width() + 2;
+        used <= usize::from(width) + 2
+    }))
+}
+
+/// Text that is being typed, after a prompt, or `advice` while there is none.
+pub fn typing(editor: &TextArea, advice: &str, area: Rect, theme: &Theme, buffer: &mut Buffer) {
+    let text = Rect { x: area.x + 2, width: area.width.saturating_sub(2), ..area };
+    Span::styled("›", theme.key).render(area, buffer);
+    if editor.is_empty() {
+        let cursor = Span::styled(" ", Style::new().reversed());
+        Line::from(vec![cursor, Span::styled(advice, theme.muted)]).render(text, buffer);
+    } else {
+        editor.render(text, buffer);
+    }
+}
+
 pub fn spaced<'l>(parts: impl IntoIterator<Item = Line<'l>>) -> Line<'l> {
     let parts = parts.into_iter().filter(|part| part.width() > 0);
     parts.flat_map(|part| ["  ".into()].into_iter().chain(part)).skip(1).collect()
@@ -156,4 +183,10 @@ pub fn spaced<'l>(parts: impl IntoIterator<Item = Line<'l>>) -> Line<'l> {
 /// A box of this size in the middle of `area`.
 pub fn middle(area: Rect, width: u16, height: u16) -> Rect {
     area.centered(width.into(), height.into())
+}
+
+/// A box of this size whose top stays put as its height changes.
+pub fn raised(area: Rect, width: u16, height: u16) -> Rect {
+    let y = area.y + area.height / 6;
+    Rect { y, height: height.min(area.bottom() - y), ..middle(area, width, 1) }
 }

@@ -10,14 +10,16 @@ use super::frame::spaced;
 use crate::console::state::State;
 use crate::console::text::{fit, words};
 use crate::model::Budget;
-use crate::protocol::{EntityState, StatusView, Urgency};
+use crate::protocol::{Breakpoint, EntityState, Reach, StatusView, Urgency};
 
 pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
     let Some(status) = &state.status else { return };
     let (theme, area) = (&state.theme, area.inner(Margin::new(1, 0)));
     let name = status.root.file_name().unwrap_or_default().to_string_lossy();
     let mode = match (status.paused, status.active.is_empty() && status.next.is_none()) {
-        (true, _) => Span::styled(" ‖ paused ", theme.attention.reversed().bold()),
+        (true, _) => {
+            Span::styled(format!(" {} ", pause(status)), theme.attention.reversed().bold())
+        }
         (false, true) => Span::styled("○ at rest", theme.muted),
         (false, false) => Span::styled("► running", theme.running.bold()),
     };
@@ -40,13 +42,25 @@ pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
     right.right_aligned().render(area, buffer);
 }
 
+fn pause(status: &StatusView) -> String {
+    match (&status.debug.stopped_by, status.debug.reaching) {
+        (Some(Breakpoint::Failure), _) => "◉ stopped at a failure".into(),
+        (Some(_), _) => "◉ breakpoint".into(),
+        (None, Some(Reach::Over)) => "▷ stepping over".into(),
+        (None, Some(Reach::Out)) => "▷ stepping out".into(),
+        (None, _) => "‖ paused".into(),
+    }
+}
+
 fn counts(state: &State, status: &StatusView) -> String {
     let some = |count: usize, text: String| (count > 0).then_some(text);
+    let (steps, breakpoints) = (state.steps.len(), status.debug.breakpoints.len());
     let counts = [
         some(status.active.len(), format!("{} active", status.active.len())),
         some(status.queued, format!("{} queued", status.queued)),
         some(status.timers, words::count(status.timers, "timer")),
-        some(state.steps.saturating_sub(1), format!("{} to go", words::count(state.steps, "step"))),
+        some(steps.saturating_sub(1), format!("{} to go", words::count(steps, "step"))),
+        some(breakpoints, words::count(breakpoints, "breakpoint")),
         state.attached.then(|| "attached".into()),
         status.hooks.map(|address| format!("hooks at {address}")),
     ];

@@ -4,10 +4,10 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
-use ratatui::widgets::Widget;
+use ratatui_textarea::TextArea;
 
-use super::frame::{Frame, hint, spaced, write};
-use crate::console::actions::{Action, Motion, Way, key_for};
+use super::frame::{Frame, hint, spaced, typing, write};
+use crate::console::actions::{Action, Deed, Motion, Way};
 use crate::console::layout::inside;
 use crate::console::state::{Pane, State};
 use crate::console::text::{fit, hang, paragraphs};
@@ -59,9 +59,9 @@ fn editor_lines(state: &State, ask: &AskView, width: u16) -> usize {
 fn offers(state: &State, ask: &AskView, width: u16) -> Vec<Line<'static>> {
     let (theme, width) = (&state.theme, usize::from(width));
     let focused = state.focus == Pane::Inbox;
-    let attend = key_for(Action::Attend);
+    let attend = state.key(Action::Attend);
     let perform = |what: String| {
-        let key = key_for(Action::Perform);
+        let key = state.key(Action::Perform);
         let keys = if focused { format!("{key} ") } else { format!("{attend} {key} ") };
         hang(Span::styled(keys, theme.key).into(), Span::styled(what, Style::new().bold()), width)
     };
@@ -71,12 +71,24 @@ fn offers(state: &State, ask: &AskView, width: u16) -> Vec<Line<'static>> {
             let word =
                 if state.inbox.draft_is_empty() { "answer" } else { "go on with your draft" };
             let choices = Span::from(ask.choices.join(" / ")).into();
-            vec![fit(spaced([hint(attend, word, theme), choices]), width)]
+            vec![fit(spaced([hint(&attend, word, theme), choices]), width)]
         }
         (Some(chirp), _) => perform(format!("{} do {}", chirp.entity, chirp.call.clipped())),
         _ if ask.failure => perform("retry from the failed step".into()),
         _ => Vec::new(),
     };
+    if focused && state.inbox.is_choosing {
+        lines.splice(
+            ..0,
+            paragraphs("Which choice does your note go with?", theme.attention, width),
+        );
+    }
+    if !state.inbox.files().is_empty() {
+        let names: Vec<_> = state.inbox.files().iter().take(20).map(|file| &*file.name).collect();
+        let key = Span::styled(format!("{} ", state.key(Action::On(Deed::Files))), theme.key);
+        let open = vec![key, Span::styled("open ", theme.muted), names.join(", ").into()];
+        lines.insert(0, fit(open, width));
+    }
     let refusal = state.inbox.refusal.iter().filter(|_| focused);
     let refusal = refusal.flat_map(|why| paragraphs(&format!("✗ {why}"), theme.failed, width));
     lines.splice(..0, refusal.take(REFUSAL_LINES));
@@ -119,8 +131,9 @@ pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
     let place = (inbox.asks.len() > 1)
         .then(|| format!("{} of {}", inbox.position(), open.max(inbox.asks.len())));
     let more = focused && inbox.page.lines.len() > parts.question.height.into();
-    let more = more.then(|| hint(key_for(Action::Move(Motion::Page(Way::Next))), "read on", theme));
-    let dismiss = format!("{} {}", key_for(Action::Attend), key_for(Action::Perform));
+    let more =
+        more.then(|| hint(&state.key(Action::Move(Motion::Page(Way::Next))), "read on", theme));
+    let dismiss = format!("{} {}", state.key(Action::Attend), state.key(Action::Perform));
     let dismiss =
         (!focused && ask.urgency == Urgency::News).then(|| hint(&dismiss, "dismiss", theme));
     frame.bottom(
@@ -130,16 +143,9 @@ pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
 }
 
 fn editor(state: &State, ask: &AskView, area: Rect, buffer: &mut Buffer) {
-    let [prompt, text] =
-        area.layout(&Layout::horizontal([Constraint::Length(2), Constraint::Fill(1)]));
-    Span::styled("›", state.theme.key).render(prompt, buffer);
-    if let Some(draft) = state.inbox.draft().filter(|draft| !draft.is_empty()) {
-        return draft.render(text, buffer);
-    }
     let advice = match ask.choices.is_empty() {
         true => "Type your answer",
-        false => "Or type a choice, with a note on the lines below it",
+        false => "Or type a note to go with your choice",
     };
-    let cursor = Span::styled(" ", Style::new().reversed());
-    Line::from(vec![cursor, Span::styled(advice, state.theme.muted)]).render(text, buffer);
+    typing(state.inbox.draft().unwrap_or(&TextArea::default()), advice, area, &state.theme, buffer);
 }

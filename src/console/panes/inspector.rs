@@ -2,11 +2,11 @@
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
-use ratatui::style::Modifier;
 use ratatui::text::{Line, Span};
 
-use super::frame::{Frame, hint, spaced};
-use crate::console::actions::{Action, key_for};
+use super::frame::{Frame, hints, spaced};
+use super::tabs;
+use crate::console::actions::{Action, Way};
 use crate::console::layout::inside;
 use crate::console::state::{Pane, State, Tab};
 use crate::console::text::words;
@@ -25,11 +25,10 @@ pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
             view => frame.title("Output", view.map_or("", |view| view.entity.as_str())),
         };
     };
-    let tabs = Tab::ALL.map(|(tab, name)| match tab == inspector.tab {
-        true => frame.name(name).patch_style(Modifier::UNDERLINED).into(),
-        false => Span::styled(name, theme.muted).into(),
-    });
-    let tabs = spaced(tabs.into_iter().chain([Span::styled("← →", theme.key).into()]));
+    let tabs = tabs::line(&frame, &Tab::ALL, inspector.tab, theme);
+    let keys = [Way::Previous, Way::Next].map(|way| state.key(Action::Tab(way))).join(" ");
+    let keys = Span::styled(keys, theme.key);
+    let tabs = if state.focus == Pane::Next { tabs } else { spaced([tabs, keys.into()]) };
     let mut subject = subject(state, &shown.view.progress);
     // Part of an amount would read as another amount.
     let cost = shown.cost().map(|cost| Span::from(format!(" {cost}")));
@@ -39,8 +38,24 @@ pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
     let (above, below) =
         if beside_tabs { (subject, Line::default()) } else { (Line::default(), subject) };
     frame.top(tabs, above);
-    let held = inspector.pinned().map(|_| hint(key_for(Action::Back), "follow", theme));
-    frame.bottom(below, held.unwrap_or_default());
+    let has_callers = inspector.tab == Tab::Source && shown.view.stack.levels.len() > 1;
+    let folds = inspector.tab == Tab::Output && shown.cost().is_some() && !state.zoomed;
+    let offers = [
+        (inspector.pinned().is_some(), Action::Back, "follow"),
+        (has_callers, Action::Level(Way::Next), "caller"),
+        (
+            folds && state.focus == Pane::Inspector,
+            Action::Enter,
+            if inspector.is_unfolded { "fold" } else { "unfold" },
+        ),
+    ];
+    let offers: Vec<_> = offers.into_iter().filter(|it| it.0).map(|it| (it.1, it.2)).collect();
+    let room = inside(area).width.saturating_sub(below.width() as u16 + 3);
+    frame.bottom(below, hints(state, &offers, room));
+}
+
+pub fn tab_at(x: u16) -> Option<Tab> {
+    tabs::at(&Tab::ALL, x.checked_sub(2)?)
 }
 
 /// Whose step it is, and how it stands.

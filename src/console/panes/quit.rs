@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::frame::{Frame, hint, middle, spaced};
-use crate::console::actions;
+use crate::console::actions::Bound;
 use crate::console::state::{Dialog, State};
 use crate::console::text::{fit, words};
 
@@ -28,11 +28,13 @@ pub fn draw(state: &State, body: Rect, buffer: &mut Buffer) {
             usize::from(WIDTH) - 4,
         )
     }));
-    let keys = actions::in_force(state.scopes()).filter(|binding| !binding.hint.is_empty());
+    let scopes = state.scopes();
+    let keys = state.keys.in_force(&scopes).filter(|bound| !bound.binding.hint.is_empty());
+    let hint = |bound: &Bound| Some(hint(&bound.key()?, bound.binding.hint, theme));
     lines.extend([
         Line::default(),
         Line::styled("A step that is stopped runs again next time.", theme.muted),
-        spaced(keys.map(|binding| hint(binding.key(), binding.hint, theme))),
+        spaced(keys.filter_map(hint)),
     ]);
     let mut frame = Frame::dialog(theme, middle(body, WIDTH, lines.len() as u16 + 2), buffer);
     frame.title("Quit", "");

@@ -6,8 +6,8 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::Widget;
 
-use super::frame::{Frame, hint, middle, spaced, write};
-use crate::console::actions::{Action, Motion, Way, key_for};
+use super::frame::{Frame, hint, hints, middle, spaced, write};
+use crate::console::actions::{Action, Deed, Motion, Way};
 use crate::console::layout::inside;
 use crate::console::state::{Pane, State};
 use crate::console::text::words;
@@ -52,19 +52,28 @@ pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
     if rows.is_empty() {
         return frame.top(title, Line::default());
     }
-    frame.top(title, hint(key_for(Action::OneRun), other, theme));
+    frame.top(title, hint(&state.key(Action::OneRun), other, theme));
     frame.thumb(below_headings, above, all);
-    let keys = match history.selected() {
-        Some(_) => hint(key_for(Action::Back), "follow the newest", theme),
-        None if state.focus == Pane::Timeline => {
-            hint(key_for(Action::Move(Motion::Line(Way::Previous))), "select a row", theme)
+    if let Some(index) = history.selected() {
+        let deeds = [
+            (Deed::Retry, "retry"),
+            (Deed::Cancel, "cancel"),
+            (Deed::Fork, "fork"),
+            (Deed::Conform, "conform"),
+        ];
+        let deeds = hints(state, &deeds.map(|(deed, word)| (Action::On(deed), word)), within.width);
+        let is_focused = state.focus == Pane::Timeline;
+        let left = if is_focused { deeds } else { legend(theme) };
+        frame.bottom(left, hints(state, &[(Action::Back, "follow the newest")], within.width));
+        return frame.select(below_headings.y + (index - first) as u16, is_focused);
+    }
+    let keys = match state.focus {
+        Pane::Timeline => {
+            hint(&state.key(Action::Move(Motion::Line(Way::Previous))), "select a row", theme)
         }
-        None => Line::default(),
+        _ => Line::default(),
     };
     frame.bottom(legend(theme), keys);
-    if let Some(index) = history.selected() {
-        frame.select(below_headings.y + (index - first) as u16, state.focus == Pane::Timeline);
-    }
 }
 
 fn welcome(state: &State, area: Rect, buffer: &mut Buffer) {
@@ -75,8 +84,8 @@ fn welcome(state: &State, area: Rect, buffer: &mut Buffer) {
     let next = match state.tree.entities.is_empty() {
         true => hint("garden new NAME", "makes an entity, which appears here at once", theme),
         false => spaced([
-            hint(key_for(Action::Chirp), "sends an entity its first message", theme),
-            hint(key_for(Action::Help), "lists the keys", theme),
+            hint(&state.key(Action::Chirp), "sends an entity its first message", theme),
+            hint(&state.key(Action::Help), "lists the keys", theme),
         ]),
     };
     let lines =

@@ -1,11 +1,10 @@
 //! The line on which a chirp is typed, with its completions and its history.
 
-use crossterm::event::{KeyCode, KeyEvent};
 use ratatui_textarea::{TextArea, WrapMode};
 
-use super::editor;
+use super::{editor, editor_of};
 use crate::console::actions::Way;
-use crate::model::{EntityName, fold};
+use crate::model::{AskId, EntityName, fold};
 use crate::protocol::request::Typed;
 use crate::protocol::{EntityView, Signature};
 
@@ -14,6 +13,8 @@ pub struct Prompt {
     pub refusal: Option<String>,
     /// Which completion the tab key takes.
     pub highlighted: usize,
+    /// The notice whose chirp this began as.
+    pub supersedes: Option<AskId>,
     sent: Vec<String>,
     /// How far back in `sent` the line is, and what had been typed before going there.
     recalled: Option<(usize, String)>,
@@ -22,7 +23,14 @@ pub struct Prompt {
 impl Default for Prompt {
     fn default() -> Self {
         let editor = editor(WrapMode::None);
-        Self { editor, refusal: None, highlighted: 0, sent: Vec::new(), recalled: None }
+        Self {
+            editor,
+            refusal: None,
+            highlighted: 0,
+            supersedes: None,
+            sent: Vec::new(),
+            recalled: None,
+        }
     }
 }
 
@@ -40,22 +48,15 @@ impl Prompt {
     }
 
     pub fn set(&mut self, line: &str) {
-        self.editor = editor(WrapMode::None);
-        self.paste(line);
-    }
-
-    pub fn paste(&mut self, text: &str) {
-        self.editor.insert_str(text.trim_end_matches('\n').replace('\n', " "));
+        self.editor = editor_of(line, WrapMode::None);
         self.edited();
     }
 
-    pub fn input(&mut self, key: KeyEvent) {
-        if key.code != KeyCode::Enter && self.editor.input(key) {
-            self.edited();
+    pub fn edited(&mut self) {
+        // Some keys of the editor break the line.
+        if self.editor.lines().len() > 1 {
+            self.editor = editor_of(&self.editor.lines().concat(), WrapMode::None);
         }
-    }
-
-    fn edited(&mut self) {
         (self.refusal, self.highlighted) = (None, 0);
     }
 

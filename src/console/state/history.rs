@@ -117,7 +117,7 @@ impl History {
         let selection = self.rows().nth(index).map(selection);
         self.selection = selection;
         self.wanted = match motion {
-            Motion::Line(way) | Motion::Page(way) => Some(Wanted::More(way)),
+            Motion::Line(way) | Motion::Page(way) | Motion::By(way, _) => Some(Wanted::More(way)),
             _ => self.older.then_some(Wanted::Beginning),
         };
     }

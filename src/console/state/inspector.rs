@@ -14,6 +14,13 @@ pub struct Inspector {
     pub tab: Tab,
     pub shown: Option<Box<Shown>>,
     pub refusal: Option<Refusal>,
+    /// Which call of the stack Source shows.
+    pub level: usize,
+    pub is_unfolded: bool,
+    /// Whether the page has its tool calls in full. A zoom or a search unfolds them too.
+    pub was_unfolded: bool,
+    /// All of the output is wanted, and has to keep still.
+    pub is_searched: bool,
     pub page: Page,
 }
 
@@ -27,22 +34,25 @@ pub enum Tab {
 }
 
 impl Tab {
-    pub const ALL: [(Self, &str); 4] = [
-        (Self::Output, "Output"),
-        (Self::Brief, "Brief"),
-        (Self::Effects, "Effects"),
-        (Self::Source, "Source"),
-    ];
+    pub const ALL: [Self; 4] = [Self::Output, Self::Brief, Self::Effects, Self::Source];
+
+    pub fn name(self) -> &'static str {
+        ["Output", "Brief", "Effects", "Source"][self as usize]
+    }
 }
 
 impl Inspector {
     /// What the user has scrolled is not taken away.
     pub fn pinned(&self) -> Option<ActivationId> {
-        self.page.scrolled.and(self.shown.as_ref()).map(|shown| shown.id)
+        self.shown.as_ref().filter(|_| self.is_studied()).map(|shown| shown.id)
+    }
+
+    fn is_studied(&self) -> bool {
+        self.page.scrolled.is_some() || self.is_searched || self.level > 0
     }
 
     pub fn bytes(&self) -> usize {
-        let deep = self.tab == Tab::Output && self.page.scrolled.is_some();
+        let deep = self.tab == Tab::Output && self.is_studied();
         if deep { SCROLLED_BYTES } else { FOLLOWED_BYTES }
     }
 

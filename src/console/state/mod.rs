@@ -1,13 +1,20 @@
 //! All that the console knows.
 
 mod chirp;
+mod dialog;
+mod file_draft;
+mod find;
 mod history;
+mod hopper;
 mod inbox;
 mod inspector;
+mod next;
 mod page;
+mod picker;
 mod tree;
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -17,24 +24,34 @@ use ratatui::style::Style;
 use ratatui_textarea::{TextArea, WrapMode};
 
 pub use chirp::Prompt;
+pub use dialog::{Confirm, Confirmed, Dialog, Form, Purpose, Reader, Reading};
+pub use file_draft::FileDraft;
+pub use find::Find;
 pub use history::History;
+pub use hopper::Hopper;
 pub use inbox::Inbox;
 pub use inspector::{Inspector, Tab};
+pub use next::Next;
 pub use page::{Page, Scroll};
+pub use picker::{Choice, Offer, Picker};
 pub use tree::{Node, Tree};
 
 use super::Options;
-use super::actions::Scope;
+use super::actions::{Action, Deed, Keymap, Scope};
 use super::message::Input;
 use super::text::words;
 use super::theme::Theme;
-use crate::model::EntityName;
-use crate::protocol::{Active, AskViewKind, EntityView, HopperView, StatusView};
+use crate::model::MessageId;
+use crate::protocol::request::Step;
+use crate::protocol::{Active, AskViewKind, Breakpoint, EntityView, StatusView, Waiting};
 
 #[derive(Default)]
 pub struct State {
     pub theme: Theme,
     pub colour: bool,
+    pub keys: Keymap,
+    /// The mouse is left to the terminal, for its own selection.
+    pub mouse_is_free: bool,
     pub attached: bool,
     pub zone: Zone,
     pub now: Timestamp,
@@ -43,25 +60,28 @@ pub struct State {
     /// `None` until the first pull is in.
     pub status: Option<StatusView>,
     pub tree: Tree,
-    pub hopper: Option<(EntityName, HopperView)>,
-    pub hopper_page: Page,
+    pub hopper: Hopper,
+    pub next: Next,
     pub history: History,
     pub inspector: Inspector,
     pub inbox: Inbox,
     pub prompt: Prompt,
+    /// Edits that have not been saved.
+    pub file_drafts: HashMap<PathBuf, FileDraft>,
 
     pub focus: Pane,
     /// Where the keyboard goes back to from the inbox.
     pub came_from: Pane,
     pub zoomed: bool,
     pub dialog: Option<Dialog>,
+    pub find: Option<Find>,
     pub flash: Option<Flash>,
     /// When the bell last rang.
     pub rang: Option<Timestamp>,
 
     pub pulls: Pulls,
-    /// Presses of the step key that have not been answered. One of them is with the runtime.
-    pub steps: usize,
+    /// Steps that have not been answered. The first is with the runtime.
+    pub steps: VecDeque<Step>,
     /// What must come in before the next key can be understood, and the keys that wait for it.
     pub awaited: Option<Awaited>,
     pub held: VecDeque<Input>,
@@ -81,28 +101,23 @@ pub enum Pane {
     Timeline,
     Entities,
     Hopper,
+    Next,
     Inspector,
     Inbox,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Dialog {
-    Help,
-    Chirp,
-    Quit,
-    /// Paused, and quitting once nothing runs.
-    Leaving {
-        was_paused: bool,
-    },
+impl Pane {
+    pub const ALL: [Self; 6] =
+        [Self::Timeline, Self::Entities, Self::Hopper, Self::Next, Self::Inspector, Self::Inbox];
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Awaited {
-    /// An overview that has not been asked for yet, to find what needs the user.
-    Inbox,
-    /// That overview, now on its way.
-    InboxComing,
-    /// Whether an answer or a chirp was accepted.
+    /// A pull that has not been asked for yet, so that this acts on things as they are.
+    Pull(Deed),
+    /// That pull, now on its way.
+    PullComing(Deed),
+    /// Whether what the user sent was accepted.
     Verdict,
 }
 
@@ -136,6 +151,8 @@ pub struct Pulls {
     pub in_flight: bool,
     /// The user paused or resumed after the last overview was asked for, so it cannot know.
     pub pause_is_newer: bool,
+    /// The message whose preview was last asked for.
+    pub previewed: Option<MessageId>,
 }
 
 impl Pulls {
@@ -170,36 +187,100 @@ impl State {
         self.status.as_ref().map_or(&[], |status| &status.active)
     }
 
+    pub fn breakpoints(&self) -> &[Breakpoint] {
+        self.status.as_ref().map_or(&[], |status| &status.debug.breakpoints)
+    }
+
+    /// A step over or out is under way.
+    pub fn is_reaching(&self) -> bool {
+        self.status.as_ref().is_some_and(|status| status.debug.reaching.is_some())
+    }
+
     /// How long until the screen changes by itself, if it will.
     pub fn next_tick(&self) -> Option<Duration> {
-        let spinner = (!self.active().is_empty()).then_some(words::SPINNER_FRAME);
+        let is_seeking = self.find.as_ref().is_some_and(|find| find.seeking.is_some());
+        let is_busy = !self.active().is_empty() || self.reader().is_some_and(Reader::is_running);
+        let spinner = (is_busy || is_seeking).then_some(words::SPINNER_FRAME);
         spinner.or_else(|| self.flash.as_ref()?.remaining(self.now))
     }
 
     /// The entity that the user chose, or else the one that the timeline points to.
     pub fn entity(&self) -> Option<&EntityView> {
-        let name = self.tree.chosen.as_ref().or_else(|| self.history.entity());
+        let browsed = self.hopper.entity.as_ref().filter(|_| self.hopper.is_browsed);
+        let name = self.tree.chosen.as_ref().or(browsed).or_else(|| self.history.entity());
         name.and_then(|name| self.tree.get(name)).or(self.tree.entities.first())
     }
 
-    pub fn scopes(&self) -> &'static [Scope] {
-        use Scope::{Always, Answer, Chirp, Choices, Garden, Leaving, Moving, Notice, Panes};
-        let ask = self.inbox.current().filter(|_| self.focus == Pane::Inbox);
-        match (self.dialog, ask) {
-            (Some(Dialog::Help), _) => &[Scope::Help, Always],
-            (Some(Dialog::Chirp), _) => &[Chirp, Always],
-            (Some(Dialog::Quit), _) => &[Scope::Quit, Leaving, Always],
-            (Some(Dialog::Leaving { .. }), _) => &[Leaving, Always],
-            (None, None) => &[Garden, Moving, Panes, Always],
-            (None, Some(ask)) if ask.kind == AskViewKind::Notice => {
-                &[Notice, Scope::Inbox, Garden, Moving, Panes, Always]
-            }
-            (None, Some(ask)) if !ask.choices.is_empty() && self.inbox.draft_is_empty() => {
-                &[Choices, Answer, Scope::Inbox, Panes, Always]
-            }
-            (None, Some(_)) => &[Answer, Scope::Inbox, Panes, Always],
+    /// The waiting message that the user chose, or else the one that a step would perform.
+    pub fn message(&self) -> Option<&Waiting> {
+        match self.hopper.is_browsed {
+            true => self.hopper.selected().filter(|message| !message.running),
+            false => self.status.as_ref()?.next.as_ref().filter(|_| self.paused()),
         }
     }
+
+    pub fn message_id(&self) -> Option<MessageId> {
+        self.message().map(|message| message.id)
+    }
+
+    /// It stays between one step and the next, so that the panes keep still.
+    pub fn shows_next(&self) -> bool {
+        let is_stepping = self.paused() && !(self.active().is_empty() && self.steps.is_empty());
+        self.message().is_some() || is_stepping
+    }
+
+    pub fn reader(&self) -> Option<&Reader> {
+        match &self.dialog {
+            Some(Dialog::Reader(reader)) => Some(reader),
+            _ => None,
+        }
+    }
+
+    pub fn reader_mut(&mut self) -> Option<&mut Reader> {
+        match &mut self.dialog {
+            Some(Dialog::Reader(reader)) => Some(reader),
+            _ => None,
+        }
+    }
+
+    /// The text that has the keyboard, unless a list has it.
+    pub fn page(&mut self) -> Option<&mut Page> {
+        match (&mut self.dialog, self.focus) {
+            (Some(Dialog::Reader(reader)), _) => Some(&mut reader.page),
+            (_, Pane::Next) => Some(&mut self.next.page),
+            (_, Pane::Inspector) => Some(&mut self.inspector.page),
+            (_, Pane::Inbox) => Some(&mut self.inbox.page),
+            (_, Pane::Timeline | Pane::Entities | Pane::Hopper) => None,
+        }
+    }
+
+    pub fn key(&self, action: Action) -> String {
+        self.keys.key_for(&self.scopes(), action)
+    }
+
+    pub fn scopes(&self) -> Vec<Scope> {
+        use Scope::{Always, Answer, Choices, Find, Inbox, Notice, Paging, Panes};
+        let ask = self.inbox.current().filter(|_| self.focus == Pane::Inbox);
+        match (&self.dialog, ask) {
+            _ if self.find.as_ref().is_some_and(|find| find.is_open) => vec![Find, Paging, Always],
+            (Some(dialog), _) => [dialog.scopes(), &[Always]].concat(),
+            (None, None) => Scope::PANE.into(),
+            (None, Some(ask)) if ask.kind == AskViewKind::Notice => {
+                [&[Notice, Inbox], &Scope::PANE[..]].concat()
+            }
+            (None, Some(_)) if self.inbox.takes_a_choice() => {
+                vec![Choices, Answer, Inbox, Paging, Panes, Always]
+            }
+            (None, Some(_)) => vec![Answer, Inbox, Paging, Panes, Always],
+        }
+    }
+}
+
+/// With the cursor at the end.
+fn editor_of(text: &str, wrap: WrapMode) -> TextArea<'static> {
+    let mut editor = editor(wrap);
+    editor.insert_str(text);
+    editor
 }
 
 fn editor(wrap: WrapMode) -> TextArea<'static> {

@@ -1,11 +1,14 @@
 //! Lines that have been wrapped for a pane, and how far they are scrolled.
 
+use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::Line;
 
 use crate::console::actions::Motion;
 
 #[derive(Default)]
 pub struct Page {
+    /// These stay above the others.
+    pub heading: Vec<Line<'static>>,
     pub lines: Vec<Line<'static>>,
     /// The width that the lines were made for. `None` when they must be made again.
     pub width: Option<u16>,
@@ -27,7 +30,27 @@ impl Default for Scroll {
     }
 }
 
+impl From<Vec<Line<'static>>> for Page {
+    fn from(lines: Vec<Line<'static>>) -> Self {
+        Self { lines, ..Self::default() }
+    }
+}
+
 impl Page {
+    /// Where the heading and the lines go.
+    pub fn parts(&self, area: Rect) -> [Rect; 2] {
+        let heading = self.heading.len().min(usize::from(area.height / 2)) as u16;
+        area.layout(&Layout::vertical([Constraint::Length(heading), Constraint::Fill(1)]))
+    }
+
+    /// Brings a line into view.
+    pub fn reveal(&mut self, line: usize, height: usize) {
+        let top = self.top(height);
+        if !(top..top + height).contains(&line) {
+            self.scroll(Motion::between(top, line.saturating_sub(height / 3)), height);
+        }
+    }
+
     pub fn top(&self, height: usize) -> usize {
         let last = self.lines.len().saturating_sub(height);
         match self.scrolled.unwrap_or(self.home) {

@@ -48,7 +48,7 @@ impl Tree {
         true
     }
 
-    fn position(&self, name: &EntityName) -> Option<usize> {
+    pub fn position(&self, name: &EntityName) -> Option<usize> {
         self.entities.binary_search_by(|view| parts(&view.entity).cmp(parts(name))).ok()
     }
 

@@ -77,9 +77,9 @@ fn an_arrival_rings_and_leaves_the_keyboard_alone() {
     let mut bench = Bench::new(Garden::sprint());
     bench.press("cdir").change(|garden| garden.ask(Decision, "Well?").choices.clear());
     bench.press("\t").shows("› director do ").change(|_| {});
-    assert_eq!(bench.bells, 1);
+    assert_eq!(bench.notified, ["director asks: Well?"]);
     bench.change(|garden| garden.ask(Decision, "And?").choices.clear());
-    assert_eq!(bench.bells, 1, "a flood rings once");
+    assert_eq!(bench.notified.len(), 1, "a flood rings once");
 }
 
 #[test]
@@ -177,7 +177,7 @@ fn a_small_terminal_is_told_so() {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 40,
+        cases: 100,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         ..ProptestConfig::default()
@@ -185,7 +185,7 @@ proptest! {
 
     #[test]
     fn any_keys_at_any_size_draw_hostile_text_safely(
-        turns in prop::collection::vec(("[ajkgGhlzrcs?1日\t\n\x0e\x1b]{1,4}", 70..170u16, 20..50u16), 12),
+        turns in prop::collection::vec(("[ajkgGhlzrcsnobewmHxRXFCfyEd/:?1日\\[\\] \r\t\n\x0e\x0f\x1b]{1,5}", 70..170u16, 20..50u16), 12),
     ) {
         let hostile = "日本\x1b[2J\x1b]0;x\x07\r\u{9b}\u{202e}e\u{301}👩‍🔬\t\n".repeat(20);
         let mut garden = Garden::building();

@@ -6,14 +6,15 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use crate::model::{
-    Activation, ActivationId, Animator, AskId, Budget, Call, Chirp, Detail, Edit, EntityName,
-    FileEffect, Hop, HopKind, MessageId, MethodText, Moment, Outcome, RunEnd, RunId, Spent,
+    Activation, ActivationId, Animator, AskId, Budget, Call, Chirp, Detail, EntityName, Hop,
+    HopKind, MessageId, MethodText, Moment, Outcome, Reply, RunEnd, RunId, Spent,
 };
 use crate::protocol::request::Window;
 use crate::protocol::{
-    ActivationView, Active, Answered, AskView, AskViewKind, EntityState, EntityView, Entry,
-    HopperView, Progress, Refusal, Request, Response, Signature, SourceView, StatusView, Stepped,
-    Urgency, Waiting,
+    ActivationView, Active, Amendment, Answered, AskView, AskViewKind, DebugView, EntityState,
+    EntityView, Entry, Fate, FileDiff, HopperView, Level, NamedFile, PreviewView, Progress, Reach,
+    Refusal, Request, Response, Signature, SourceView, Stack, StatusView, Stepped, Urgency,
+    Waiting,
 };
 
 pub const RUN: RunId = RunId(0x7a3f_9c21 << 32);
@@ -22,11 +23,15 @@ pub const PLANNER: &str = "team/planner";
 pub const BUILDER: &str = "team/builder";
 const SOURCE: &str =
     "# To execute with order\n\nBuild **it**.\n\n```python\nprint(\"ok\", 1)  # why\n```";
+const CALLER: &str =
+    "# To issued with order\n\nHave builder do execute with order = \"{{order}}\"\n\nDo close";
 
 #[derive(Default)]
 pub struct Garden {
     pub now: Timestamp,
     pub paused: bool,
+    pub debug: DebugView,
+    pub files: Vec<NamedFile>,
     pub entities: Vec<EntityView>,
     pub entries: Vec<Entry>,
     pub active: Vec<Active>,
@@ -100,8 +105,8 @@ impl Garden {
         )]);
         garden.step(ORDERS, "issued", [hop(ORDERS, BUILDER, have("execute", 1, Some("issued+1")))]);
         let (id, entity) = (ActivationId(u64::MAX), EntityName::new(BUILDER));
-        let waiting = |running| Waiting {
-            id: MessageId(1),
+        let waiting = |running: bool| Waiting {
+            id: MessageId(running.into()),
             run: RUN,
             entity: entity.clone(),
             call: call("execute"),
@@ -128,6 +133,15 @@ impl Garden {
         let states = [EntityState::Passive, EntityState::Awaiting, EntityState::Running];
         garden.entities.iter_mut().zip(states).for_each(|(view, state)| view.state = state);
         garden.entities[2].hopper = 1;
+        garden
+    }
+
+    /// Paused just before the builder starts.
+    pub fn stepping() -> Self {
+        let mut garden = Self::building();
+        garden.active.clear();
+        garden.hopper.remove(0);
+        (garden.paused, garden.entities[2].state) = (true, EntityState::Passive);
         garden
     }
 
@@ -228,14 +242,45 @@ impl Garden {
                     all[all.ceil_char_boundary(all.len().saturating_sub(wanted.bytes))..].into(),
                 )
             }
+            Request::Files(_) => Response::Files(self.files.clone()),
+            Request::Preview(wanted) => {
+                let message = self.hopper.iter().find(|message| message.id == wanted.0);
+                Response::Preview(preview(message.ok_or("it is gone".to_owned())?).into())
+            }
             _ if self.refusal.is_some() => return Err(self.refusal.take().unwrap().into()),
             Request::Pause(pause) => {
                 self.paused = pause.0;
                 self.told.push(format!("pause {}", pause.0));
                 Response::Pause(())
             }
-            Request::Step(_) => {
-                self.told.push("step".into());
+            Request::Break(change) => {
+                self.debug.breakpoints.retain(|breakpoint| *breakpoint != change.0);
+                self.debug.breakpoints.extend(change.1.then_some(change.0));
+                Response::Break(())
+            }
+            Request::Amend(amend) => {
+                let message = self.hopper.iter_mut().find(|message| message.id == amend.0).unwrap();
+                self.told.push(format!("{}: {:?}", message.call.method, amend.1));
+                match amend.1 {
+                    Amendment::Swap(animator) => message.swapped = animator,
+                    other => message.is_held = other == Amendment::Hold,
+                }
+                Response::Amend(())
+            }
+            Request::Cancel(_) => {
+                self.told.push("cancel".into());
+                Response::Cancel(RUN)
+            }
+            Request::Reshow(_) => {
+                self.told.push("reshow".into());
+                self.asks[0].id.0 += 1;
+                Response::Reshow(())
+            }
+            Request::Step(step) => {
+                self.told.push(match (step.reach, step.message) {
+                    (Reach::One, None) => "step".into(),
+                    (reach, message) => format!("{reach:?} {:?}", message.map(|id| id.0)),
+                });
                 Response::Step(Stepped::Did(Box::new(self.entries[0].clone())))
             }
             Request::Answer(answer) => {
@@ -272,7 +317,7 @@ impl Garden {
             decisions,
             notices: self.asks.len() - decisions,
             next: queued.next().cloned(),
-            debug: Default::default(),
+            debug: self.debug.clone(),
             head: self.entries.len() as u64,
             warnings: Vec::new(),
         }
@@ -288,18 +333,55 @@ impl Garden {
                 Progress::Finished { run: moment.run, activation, ended: moment.at }
             }
         };
-        let entity = EntityName::new(BUILDER);
-        let (path, text) = (entity.file("narrative.md"), "built W-1\n".into());
-        let method = MethodText::new(entity.clone(), entity.file("entity.md"), 7, SOURCE.into());
+        let diff = |name: &str, fate, hunks: &str| FileDiff {
+            name: name.into(),
+            fate,
+            hunks: Ok(hunks.into()),
+        };
         ActivationView {
             progress,
             brief: SOURCE.into(),
             detail,
-            effects: vec![FileEffect { path, text, edit: Edit::Append { at: 0 } }],
-            diffs: Vec::new(),
-            stack: Default::default(),
-            sent: vec![Chirp { entity, call: call("tidy") }],
-            source: Some(SourceView { method, segment: 9..14 }),
+            effects: Vec::new(),
+            diffs: vec![
+                diff("team/builder/narrative.md", Fate::Appended, "@@ -3,0 +4 @@\n+built W-1\n"),
+                diff(
+                    "team/builder/state.md",
+                    Fate::Changed,
+                    "@@ -1,2 +1,2 @@\n # Orders\n-W-1 is open\n+W-1 is built\n",
+                ),
+            ],
+            stack: stack(),
+            sent: vec![Chirp { entity: EntityName::new(BUILDER), call: call("tidy") }],
+            source: stack().levels.remove(0).source,
         }
+    }
+}
+
+fn stack() -> Stack {
+    let level = |entity, method, text: &str, segment| {
+        let entity = EntityName::new(entity);
+        let method_text = MethodText::new(entity.clone(), entity.file("entity.md"), 7, text.into());
+        let source = Some(SourceView { method: method_text, segment });
+        Level { entity, call: call(method), results: Vec::new(), source }
+    };
+    let mut caller = level(ORDERS, "issued+1", CALLER, 11..12);
+    caller.results.push(("plan".into(), Reply::new(0, "three small steps")));
+    Stack { levels: vec![level(BUILDER, "execute", SOURCE, 9..14), caller], beyond: 0 }
+}
+
+fn preview(message: &Waiting) -> PreviewView {
+    PreviewView {
+        message: message.clone(),
+        statement: format!("do {}", message.call),
+        animator: message
+            .swapped
+            .as_deref()
+            .map_or(Animator::Claude, |name| Animator::Own(name.into())),
+        alternatives: ["claude", "codex", "python", "human"].map(String::from).into(),
+        brief: SOURCE.into(),
+        source: stack().levels.remove(0).source,
+        stack: stack(),
+        problem: None,
     }
 }

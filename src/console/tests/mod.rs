@@ -2,7 +2,9 @@
 
 mod agents;
 mod behaviour;
+mod debugging;
 mod garden;
+mod reading;
 mod screens;
 mod timeline;
 
@@ -14,10 +16,11 @@ use futures_util::future::LocalBoxFuture;
 use jiff::tz::TimeZone;
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
-use ratatui::layout::Size;
+use ratatui::layout::{Position, Size};
 use tokio::sync::mpsc;
+use unicode_width::UnicodeWidthStr;
 
-use super::message::{Command, Input, Message};
+use super::message::{Command, Errand, Input, Message};
 use super::state::State;
 use super::theme::Theme;
 use super::{Options, errand, update, view};
@@ -30,7 +33,9 @@ struct Bench {
     client: Client,
     requests: mpsc::UnboundedReceiver<Envelope>,
     errands: Vec<LocalBoxFuture<'static, Message>>,
-    bells: usize,
+    notified: Vec<String>,
+    /// Those that need a terminal or another process.
+    commands: Vec<Command>,
     quit: bool,
 }
 
@@ -40,8 +45,16 @@ impl Bench {
         let options = Options { attached: false, theme: None, greeting: None };
         let state = State::new(options, Theme::load("dark", None).unwrap(), true, TimeZone::UTC);
         let client = Client::new(sender);
-        let mut bench =
-            Self { state, garden, client, requests, errands: Vec::new(), bells: 0, quit: false };
+        let mut bench = Self {
+            state,
+            garden,
+            client,
+            requests,
+            errands: Vec::new(),
+            notified: Vec::new(),
+            commands: Vec::new(),
+            quit: false,
+        };
         bench.resize(80, 24).settle();
         bench
     }
@@ -49,10 +62,11 @@ impl Bench {
     fn handle(&mut self, message: Message) -> &mut Self {
         for command in update::update(&mut self.state, message, self.garden.now) {
             match command {
+                Command::Ask(Errand::Run(..)) => self.commands.push(command),
                 Command::Ask(wanted) => self.errands.push(errand::start(&self.client, wanted)),
-                Command::Bell => self.bells += 1,
+                Command::Notify(text) => self.notified.push(text),
                 Command::Quit => self.quit = true,
-                Command::Suspend => {}
+                other => self.commands.push(other),
             }
         }
         self
@@ -67,6 +81,9 @@ impl Bench {
         for key in keys.chars() {
             let key = match key {
                 '\r' => KeyCode::Enter.into(),
+                '↑' => KeyCode::Up.into(),
+                '↓' => KeyCode::Down.into(),
+                '⌫' => KeyCode::Backspace.into(),
                 '\t' => KeyCode::Tab.into(),
                 '\x1b' => KeyCode::Esc.into(),
                 '\x01'..='\x1a' => {
@@ -81,6 +98,30 @@ impl Bench {
 
     fn press(&mut self, keys: &str) -> &mut Self {
         self.burst(keys).settle()
+    }
+
+    /// On the first place where the screen shows `text`.
+    #[track_caller]
+    fn click(&mut self, text: &str) -> &mut Self {
+        let at = self.place_of(text);
+        self.handle(Message::Input(Input::Click(at))).settle()
+    }
+
+    #[track_caller]
+    fn place_of(&self, text: &str) -> Position {
+        let screen = self.screen();
+        let found = screen
+            .lines()
+            .zip(0..)
+            .find_map(|(line, y)| Some(Position::new(line[1..line.find(text)?].width() as u16, y)));
+        found.unwrap_or_else(|| panic!("no {text:?} in\n{screen}"))
+    }
+
+    fn copied(&mut self) -> String {
+        match self.press("y").commands.pop() {
+            Some(Command::Copy(text)) => text,
+            other => panic!("{other:?} in\n{}", self.screen()),
+        }
     }
 
     fn change(&mut self, change: impl FnOnce(&mut Garden)) -> &mut Self {

@@ -1,10 +1,18 @@
 //! Each pane and dialog, at the smallest size and at a large one.
 
+use std::env;
+use std::fs::File;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use ratatui::backend::{Backend, CrosstermBackend};
+use ratatui::buffer::Buffer;
+
 use super::Bench;
 use super::garden::{BUILDER, Garden, ORDERS, PLANNER, back, call, have, hop};
+use crate::console::message::Message;
+use crate::console::theme::Theme;
 use crate::model::{
     Diagnostic, EntityName, Failure, GardenPath, HopKind, Outcome, Place, RunEnd, Severity,
 };
@@ -12,12 +20,30 @@ use crate::protocol::{AskViewKind, EntityState};
 
 #[track_caller]
 pub fn snapshot(name: &str, garden: Garden, keys: &str) {
-    let mut bench = Bench::new(garden);
-    let small = bench.press(keys).screen();
-    let large = bench.resize(160, 50).settle().screen();
+    snapshot_of(name, Bench::new(garden).press(keys));
+}
+
+#[track_caller]
+pub fn snapshot_of(name: &str, bench: &mut Bench) {
+    let [small, large] = [(80, 24), (160, 50)].map(|(width, height)| {
+        bench.resize(width, height).settle();
+        env::var_os("SCREENS").inspect(|folder| record(bench, &Path::new(folder).join(name)));
+        bench.screen()
+    });
     insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
         insta::assert_snapshot!(name, format!("{small}\n{large}"));
     });
+}
+
+/// Writes what a terminal would be sent, for `docs/pictures/draw` to make a picture of.
+fn record(bench: &mut Bench, stem: &Path) {
+    for theme in ["light", "dark"] {
+        bench.handle(Message::Themed(Ok(Theme::load(theme, None).unwrap().into())));
+        let file =
+            File::create(stem.with_extension(format!("{theme}.{}", bench.state.size))).unwrap();
+        let (screen, blank) = (bench.backend(), Buffer::empty(bench.state.size.into()));
+        CrosstermBackend::new(file).draw(blank.diff(screen.buffer()).into_iter()).unwrap();
+    }
 }
 
 #[test]
@@ -30,13 +56,15 @@ fn the_sprint() {
 #[test]
 fn the_tabs() {
     snapshot("brief", Garden::building(), "l");
-    snapshot("effects", Garden::building(), "ll");
+    snapshot("effects", Garden::sprint(), "ll");
     snapshot("source", Garden::building(), "h");
+    snapshot("caller", Garden::building(), "[");
 }
 
 #[test]
 fn the_dialogs() {
     snapshot("help", Garden::building(), "?");
+    snapshot("palette", Garden::building(), ":");
     snapshot("chirp", Garden::building(), "cteam");
     snapshot("quit", Garden::building(), "q");
 }

@@ -27,6 +27,17 @@ pub fn lines(raw: &str) -> Vec<Line<'static>> {
         .collect()
 }
 
+/// Without any escape sequence.
+pub fn plain(raw: &str) -> String {
+    let mut text = String::new();
+    for line in raw.split_inclusive('\n') {
+        let mut filter = Filter { is_plain: true, ..Filter::default() };
+        Parser::new().advance(&mut filter, line.as_bytes());
+        text.extend([&*filter.line, if line.ends_with('\n') { "\n" } else { "" }]);
+    }
+    text
+}
+
 /// A reset goes back to the theme's colours, and nothing blinks or hides.
 fn tamed(style: Style) -> Style {
     let set = |colour: Option<Color>| colour.filter(|colour| *colour != Color::Reset);
@@ -43,6 +54,8 @@ struct Filter {
     colours: String,
     overwritten_colours: String,
     returned: bool,
+    /// Colours are dropped, and tabs are kept.
+    is_plain: bool,
 }
 
 impl Perform for Filter {
@@ -61,13 +74,14 @@ impl Perform for Filter {
     fn execute(&mut self, byte: u8) {
         match byte {
             b'\r' => self.returned = true,
+            b'\t' if self.is_plain => self.line.push('\t'),
             b'\t' => (self.column % TAB_STOP..TAB_STOP).for_each(|_| self.print(' ')),
             _ => {}
         }
     }
 
     fn csi_dispatch(&mut self, params: &Params, intermediates: &[u8], ignore: bool, action: char) {
-        if action != 'm' || ignore || !intermediates.is_empty() {
+        if action != 'm' || self.is_plain || ignore || !intermediates.is_empty() {
             return;
         }
         let codes = params.iter().flat_map(|param| match *param {
@@ -108,6 +122,7 @@ mod tests {
     #[test]
     fn line_ends_tabs_and_progress() {
         assert!(plain("").is_empty());
+        assert_eq!(super::plain("\x1b[31ma\tb\x1b[0m\r\n1%\r2%"), "a\tb\n2%");
         assert_eq!(plain("a\tb\r\n\n1%\r2%\r"), ["a       b", "", "2%"]);
     }
 }

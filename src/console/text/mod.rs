@@ -2,6 +2,7 @@
 
 pub mod ansi;
 pub mod code;
+pub mod diff;
 mod fit;
 pub mod markdown;
 pub mod transcript;

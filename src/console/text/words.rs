@@ -57,6 +57,11 @@ pub fn args(call: &Call) -> String {
     args.collect::<Vec<_>>().join(" ")
 }
 
+/// `open order=W-1`
+pub fn call(call: &Call) -> String {
+    format!("{} {}", call.method, args(call))
+}
+
 /// A notice without the command that it suggests, which is shown parsed instead.
 pub fn without_command(notice: &str) -> String {
     let Some((before, command)) = notice.split_once("garden chirp ") else { return notice.into() };

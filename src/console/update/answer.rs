@@ -1,10 +1,13 @@
 //! Answering decisions, acting on notices, and chirping.
 
+use std::path::Path;
+
 use crossterm::event::KeyEvent;
 
 use super::Turn;
-use crate::console::message::Errand;
-use crate::console::state::{Awaited, Pane, Tone};
+use crate::console::actions::Deed;
+use crate::console::message::{Errand, Settlement};
+use crate::console::state::{Dialog, Pane, Tone};
 use crate::model::AskId;
 use crate::protocol::{Delivery, Refusal, Sent, Urgency};
 
@@ -16,8 +19,7 @@ impl Turn<'_> {
         if known {
             self.enter_inbox();
         } else {
-            state.awaited = Some(Awaited::Inbox);
-            state.pulls.overview_stale = true;
+            self.after_a_pull(Deed::Attend);
         }
     }
 
@@ -26,21 +28,32 @@ impl Turn<'_> {
         state.inbox.first();
         if state.inbox.current().is_none() {
             state.say(Tone::Done, "Nothing needs you");
-        } else if state.focus != Pane::Inbox {
-            state.came_from = std::mem::replace(&mut state.focus, Pane::Inbox);
+        } else {
+            self.focus(Pane::Inbox);
         }
     }
 
     pub fn leave_inbox(&mut self) {
-        self.state.focus = self.state.came_from;
-        self.state.pulls.overview_stale = true;
+        self.focus(self.state.came_from);
     }
 
     pub fn perform(&mut self) {
         match self.state.inbox.current() {
-            Some(ask) if ask.failure => self.submit(Errand::Retry(ask.id, ask.run)),
+            Some(ask) if ask.failure => self.submit(Errand::RetryFrom(ask.id, ask.run)),
             _ => self.answer(None),
         }
+    }
+
+    pub fn edit_chirp(&mut self) {
+        let state = &mut *self.state;
+        let Some((ask, chirp)) =
+            state.inbox.current().and_then(|ask| Some((ask.id, ask.suggests.as_ref()?)))
+        else {
+            return state.say(Tone::Note, "This notice suggests no chirp");
+        };
+        let root = state.status.as_ref().map(|status| &*status.root).unwrap_or(Path::new(""));
+        state.prompt.set(&format!("{} do {}", chirp.entity, chirp.call.resolved(root)));
+        (state.prompt.supersedes, state.dialog) = (Some(ask), Some(Dialog::Chirp));
     }
 
     pub fn choose(&mut self, key: KeyEvent) {
@@ -49,16 +62,22 @@ impl Turn<'_> {
         let choice = inbox.current().and_then(|ask| ask.choices.get(number.checked_sub(1)?));
         match choice.cloned() {
             None => inbox.refusal = Some(format!("There is no choice {number}.")),
-            choice => self.answer(choice),
+            Some(choice) if inbox.draft_is_empty() => self.answer(Some(choice)),
+            Some(choice) => {
+                let note = inbox.draft_text();
+                self.answer(Some(format!("{choice}\n{note}")));
+            }
         }
     }
 
     pub fn send_draft(&mut self) {
         let inbox = &mut self.state.inbox;
-        let text = inbox.draft().map(|draft| draft.lines().join("\n")).unwrap_or_default();
+        let text = inbox.draft_text();
         // A stray enter must not answer for the user.
         if text.is_empty() {
             inbox.refusal = Some("Give an answer first.".into());
+        } else if inbox.lacks_a_choice() {
+            (inbox.is_choosing, inbox.refusal) = (true, None);
         } else {
             self.answer(Some(text));
         }
@@ -70,16 +89,11 @@ impl Turn<'_> {
         }
     }
 
-    fn submit(&mut self, errand: Errand) {
-        self.state.awaited = Some(Awaited::Verdict);
-        self.send(errand);
-    }
-
-    pub fn settled(&mut self, id: AskId, outcome: Result<String, Refusal>) {
+    pub fn settled(&mut self, id: AskId, outcome: Result<Settlement, Refusal>) {
         self.state.awaited = None;
         match outcome {
-            Ok(told) => {
-                self.state.inbox.settle(id);
+            Ok(Settlement { told, is_stale }) => {
+                self.state.inbox.settle(id, is_stale);
                 self.state.say(Tone::Done, told);
                 self.leave_inbox();
             }
@@ -115,6 +129,11 @@ impl Turn<'_> {
                 );
             }
             _ => state.say(Tone::Done, format!("Sent {entity} do {}", chirp.call)),
+        }
+        if let Some(notice) = state.prompt.supersedes.take() {
+            state.inbox.settle(notice, false);
+            self.send(Errand::Supersede(notice));
+            self.leave_inbox();
         }
     }
 }

@@ -3,19 +3,28 @@
 use std::time::Duration;
 
 use super::Turn;
+use crate::console::actions::Deed;
 use crate::console::message::{Command, Errand};
+use crate::console::pages;
 use crate::console::pull::{Details, DetailsWanted, Overview, OverviewWanted, PAGE};
 use crate::console::state::{Awaited, Dialog, Pane, State, Tab, Tone};
 use crate::console::text::words;
 use crate::console::timeline::live_rows;
-use crate::model::{ActivationId, Animator, Outcome, Seq};
-use crate::protocol::Refusal;
+use crate::model::{ActivationId, Animator, Outcome, Seq, clip};
+use crate::protocol::request::Hopper;
+use crate::protocol::{AskView, AskViewKind, Refusal};
 
 /// How many silent steps are passed over in search of one that printed something.
 const LOOK_BACK: usize = 5;
 const BETWEEN_BELLS: Duration = Duration::from_secs(1);
 
 impl Turn<'_> {
+    /// Later keys wait for it too.
+    pub fn after_a_pull(&mut self, deed: Deed) {
+        self.state.awaited = Some(Awaited::Pull(deed));
+        self.state.pulls.overview_stale = true;
+    }
+
     pub fn pull(&mut self) {
         let state = &mut *self.state;
         if !std::mem::take(&mut state.pulls.overview_stale) {
@@ -23,8 +32,8 @@ impl Turn<'_> {
         }
         state.pulls.in_flight = true;
         state.pulls.pause_is_newer = false;
-        if state.awaited == Some(Awaited::Inbox) {
-            state.awaited = Some(Awaited::InboxComing);
+        if let Some(Awaited::Pull(deed)) = state.awaited {
+            state.awaited = Some(Awaited::PullComing(deed));
         }
         let wanted =
             OverviewWanted { run: state.history.run, window: state.history.window(head(state)) };
@@ -34,8 +43,12 @@ impl Turn<'_> {
     fn pull_details(&mut self) {
         let state = &mut *self.state;
         (state.pulls.in_flight, state.pulls.details_stale) = (true, false);
+        state.pulls.previewed = state.message_id();
+        let limit = state.hopper.limit();
         self.commands.push(Command::Ask(Errand::Details(DetailsWanted {
-            entity: state.entity().map(|view| view.entity.clone()),
+            hopper: state.entity().map(|view| Hopper { entity: view.entity.clone(), limit }),
+            preview: state.pulls.previewed,
+            files: state.inbox.files_wanted(),
             candidates: candidates(state),
             kept: state.inspector.kept(),
             bytes: state.inspector.bytes(),
@@ -47,9 +60,7 @@ impl Turn<'_> {
             Ok(overview) => self.apply(*overview),
             Err(refusal) => self.state.say(Tone::Trouble, refusal),
         }
-        if self.state.awaited.take_if(|awaited| *awaited == Awaited::InboxComing).is_some() {
-            self.enter_inbox();
-        }
+        self.seek();
         self.pull_details();
     }
 
@@ -62,7 +73,8 @@ impl Turn<'_> {
         {
             self.commands.push(Command::Quit);
         }
-        let keyboard = state.focus == Pane::Inbox;
+        let keyboard =
+            state.focus == Pane::Inbox || state.dialog.as_ref().is_some_and(Dialog::has_a_file);
         let finished: Vec<_> =
             entries.iter().filter_map(|entry| Some(entry.moment.activation.as_ref()?.id)).collect();
         let mut unfinished = status.clone();
@@ -75,29 +87,52 @@ impl Turn<'_> {
             state.history.set_live(live_rows(&unfinished, &asks, wanted.run, state.now));
         }
         let rested = state.rang.is_none_or(|rang| words::between(rang, state.now) >= BETWEEN_BELLS);
-        if state.inbox.take(asks, keyboard) && state.status.is_some() && rested {
+        let is_expected = state.inbox.expected.is_some();
+        let arrived = state.inbox.take(asks, keyboard).map(announcement);
+        if let Some(text) = arrived.filter(|_| state.status.is_some() && rested && !is_expected) {
             state.rang = Some(state.now);
-            self.commands.push(Command::Bell);
+            self.commands.push(Command::Notify(text));
         }
         if state.tree.take(entities) && state.entity().is_some_and(|view| !view.problems.is_empty())
         {
             state.inspector.page.width = None;
         }
         state.pulls.overview_stale |= state.history.incomplete(status.head);
-        state.status = Some(status);
+        let debug = status.debug.clone();
+        let before = state.status.replace(status).map(|before| before.debug).unwrap_or_default();
+        if before.breakpoints != debug.breakpoints {
+            pages::outdate(state);
+        }
+        if let Some(breakpoint) =
+            debug.stopped_by.filter(|it| Some(it) != before.stopped_by.as_ref())
+        {
+            self.stopped_by(&breakpoint);
+        }
     }
 
-    pub fn take_details(&mut self, Details { hopper, inspected }: Details) {
+    pub fn take_details(&mut self, Details { hopper, preview, files, inspected }: Details) {
         let state = &mut *self.state;
         state.pulls.in_flight = false;
-        if hopper.as_ref().map(|(entity, _)| entity)
-            != state.hopper.as_ref().map(|(entity, _)| entity)
-        {
-            state.hopper_page.reset();
-        }
-        (state.hopper, state.hopper_page.width) = (hopper, None);
+        state.hopper.take(hopper);
+        state.next.take(preview);
+        state.pulls.details_stale |= state.pulls.previewed != state.message_id();
+        state.inbox.files = files.or(state.inbox.files.take());
         state.inspector.take(inspected);
+        if state.focus == Pane::Next && !state.shows_next() {
+            self.focus(if self.state.hopper.is_browsed { Pane::Hopper } else { Pane::Timeline });
+        }
+        if let Some(Awaited::PullComing(deed)) = self.state.awaited {
+            self.state.awaited = None;
+            self.refresh_pages();
+            self.carry_out(deed);
+        }
     }
+}
+
+fn announcement(ask: &AskView) -> String {
+    let line = ask.text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
+    let verb = if ask.kind == AskViewKind::Decision { "asks" } else { "has a notice" };
+    format!("{} {verb}: {}", ask.entity, clip(&words::without_command(line), 120))
 }
 
 fn head(state: &State) -> Seq {

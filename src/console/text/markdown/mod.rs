@@ -1,5 +1,9 @@
 //! Markdown as wrapped, styled lines.
 
+mod highlight;
+mod table;
+
+pub use highlight::highlight;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
@@ -22,7 +26,10 @@ pub fn render_message(text: &str, theme: &Theme, width: usize) -> Vec<Line<'stat
 }
 
 fn events(text: &str) -> Parser<'_> {
-    Parser::new_ext(text, Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TABLES)
+    Parser::new_ext(
+        text,
+        Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS,
+    )
 }
 
 fn lay_out<'a>(
@@ -52,6 +59,7 @@ struct Written {
     lists: Vec<Option<u64>>,
     links: Vec<String>,
     code: Option<Highlighter>,
+    table: Vec<Vec<Line<'static>>>,
     gap: bool,
 }
 
@@ -70,6 +78,8 @@ impl Renderer<'_> {
             Event::Code(text) => self.push(&text, theme.string),
             Event::SoftBreak => self.push(" ", Style::new()),
             Event::HardBreak => self.end_line(),
+            Event::TaskListMarker(true) => self.push("✓ ", theme.ok),
+            Event::TaskListMarker(false) => self.push("○ ", theme.muted),
             Event::Rule => {
                 self.push(&"─".repeat(self.width.min(40)), theme.faint);
                 self.end_block();
@@ -81,6 +91,10 @@ impl Renderer<'_> {
     fn open(&mut self, tag: Tag) {
         let theme = self.theme;
         let mut style = Style::new();
+        if matches!(tag, Tag::TableHead | Tag::TableRow) {
+            self.end_line();
+            self.written.table.push(Vec::new());
+        }
         match tag {
             Tag::Heading { .. } => style = theme.accent.bold(),
             Tag::Strong | Tag::TableHead => style = style.bold(),
@@ -104,7 +118,6 @@ impl Renderer<'_> {
                 let bullet = number.map(|next| format!("{}. ", std::mem::replace(next, *next + 1)));
                 self.indent(Span::styled(bullet.unwrap_or("• ".into()), theme.accent), false);
             }
-            Tag::TableCell if !self.written.line.spans.is_empty() => self.push(" │ ", theme.faint),
             _ => {}
         }
         self.written.styles.push(self.style().patch(style));
@@ -113,10 +126,19 @@ impl Renderer<'_> {
     fn close(&mut self, tag: TagEnd) {
         self.written.styles.pop();
         match tag {
-            TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::HtmlBlock | TagEnd::Table => {
+            TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::HtmlBlock => self.end_block(),
+            TagEnd::TableCell => {
+                let Written { table, line, .. } = &mut self.written;
+                table.last_mut().into_iter().for_each(|row| row.push(std::mem::take(line)));
+            }
+            TagEnd::Table => {
+                let rows = std::mem::take(&mut self.written.table);
+                for line in table::lines(rows, self.theme, self.width) {
+                    self.written.line = line;
+                    self.write_line();
+                }
                 self.end_block();
             }
-            TagEnd::TableHead | TagEnd::TableRow => self.end_line(),
             TagEnd::Item => {
                 self.end_line();
                 self.written.margins.pop();
@@ -201,13 +223,13 @@ mod tests {
     fn blocks_are_laid_out_and_code_is_highlighted() {
         let theme = Theme::load("dark", None).unwrap();
         let text = "# Plan\r\n\r\nSee [it](a.md) <x>\n\n1. one two three four five\n   - in\n\n\
-                    > said\n\n```python\nimport os\n\nx = 1\n```\n\n|a|b|\n|-|-|\n|1|2|";
+                    > said\n\n```python\nimport os\n\nx = 1\n```\n\n|a|b|\n|-|-|\n|100|2|";
         let lines = render(text, &theme, 20);
         let plain: Vec<_> = lines.iter().map(Line::to_string).collect();
         assert_eq!(
             plain.join("\n"),
             "Plan\n\nSee it (a.md) <x>\n\n1. one two three\n   four five\n   • in\n\n▎ said\n\n\
-             │ import os\n│ \n│ x = 1\n\na │ b\n1 │ 2"
+             │ import os\n│ \n│ x = 1\n\na   │ b\n────┼──\n100 │ 2"
         );
         assert!(lines[10].spans.contains(&Span::styled("import", theme.keyword)));
     }

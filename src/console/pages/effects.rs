@@ -1,0 +1,37 @@
+//! What a step did to files, and the messages that it sent.
+
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+
+use super::{Lines, abridged};
+use crate::console::text::{diff, hang, paragraphs, wrap};
+use crate::console::theme::Theme;
+use crate::protocol::{ActivationView, Fate, FileDiff};
+
+pub fn lines(view: &ActivationView, theme: &Theme, width: usize) -> Lines {
+    let verb = |verb| Line::from(Span::styled(verb, theme.accent.bold()));
+    let mut lines = Lines::new();
+    for FileDiff { name, fate, hunks } in &view.diffs {
+        let did = match fate {
+            Fate::Created => "created ",
+            Fate::Changed => "changed ",
+            Fate::Appended => "appended to ",
+            Fate::Removed => "removed ",
+        };
+        let mut heading = verb(did) + Span::styled(name, Style::new().bold());
+        let tally: Line = hunks.iter().flat_map(|hunks| diff::tally(hunks, theme)).collect();
+        if heading.width() + tally.width() <= width {
+            heading.extend(tally);
+        }
+        lines.extend(wrap(heading, width));
+        lines.extend(match hunks {
+            Ok(hunks) => diff::render(&abridged(hunks), theme, width),
+            Err(why) => paragraphs(why, theme.muted, width),
+        });
+    }
+    for chirp in &view.sent {
+        let sent = format!("{} do {}", chirp.entity, chirp.call.clipped());
+        lines.extend(hang(verb("sent "), sent, width));
+    }
+    lines
+}
