@@ -4,7 +4,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use similar::{ChangeTag, TextDiff};
 
-use super::hang;
+use super::{hang, paragraphs};
 use crate::console::theme::Theme;
 
 /// Comparing longer lines word by word takes long enough to be felt.
@@ -24,9 +24,10 @@ pub fn render(hunks: &str, theme: &Theme, width: usize) -> Vec<Line<'static>> {
     let last = written.iter().filter_map(|line| starts(line)).map(|(old, new)| old.max(new)).max();
     let digits = last.unwrap_or(0).saturating_add(written.len()).to_string().len();
     let (mut lines, mut old, mut new) = (Vec::new(), 1, 1);
+    let mut is_placed = true;
     for (index, line) in written.iter().enumerate() {
         if let Some(start) = starts(line) {
-            (old, new) = start;
+            ((old, new), is_placed) = (start, true);
             lines.extend(
                 (index > 0).then(|| Span::styled(format!("{:>digits$}", "⋮"), theme.muted).into()),
             );
@@ -36,12 +37,18 @@ pub fn render(hunks: &str, theme: &Theme, width: usize) -> Vec<Line<'static>> {
         let (number, style) = match sign {
             "+" => (new, theme.ok),
             "-" => (old, theme.failed),
-            // It only says that a file has no last newline.
-            "\\" => continue,
+            "\\" if text.starts_with(" No newline") => continue,
+            // A remark, or a hunk whose place in its file is not known.
+            "\\" | "@" => {
+                is_placed &= sign != "@";
+                lines.extend(paragraphs(text.trim_matches(['@', ' ']), theme.muted, width));
+                continue;
+            }
             _ => (new, Style::new()),
         };
         (old, new) =
             (old.saturating_add((sign != "+").into()), new.saturating_add((sign != "-").into()));
+        let number = if is_placed { number.to_string() } else { String::new() };
         let lead = vec![
             Span::styled(format!("{number:>digits$} "), theme.muted),
             Span::styled(sign, style),
@@ -102,6 +109,11 @@ mod tests {
         let plain: Vec<_> = lines.iter().map(Line::to_string).collect();
         assert_eq!(plain, [" 1  a", " 2 -it is open", " 2 +it is shut", " ⋮", " 9  z", "10 +日"]);
         assert!(lines[2].spans.contains(&Span::styled("shut", theme.ok.bold().underlined())));
+        let unplaced = render("@@ after byte 9 @@\n+a\n", &theme, 40);
+        assert_eq!(
+            unplaced.iter().map(Line::to_string).collect::<Vec<_>>(),
+            ["after byte 9", "  +a"]
+        );
         assert_eq!(Line::from(tally(hunks, &theme)).to_string(), " +2 −1");
     }
 }
