@@ -6,6 +6,7 @@ pub mod animate;
 pub mod cli;
 pub mod client;
 pub mod console;
+pub mod contract;
 pub mod engine;
 pub mod language;
 pub mod model;

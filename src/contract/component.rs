@@ -1,0 +1,69 @@
+//! Contracts, read and resolved.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Plan, Port};
+use crate::model::{Diagnostic, EntityName, GardenPath};
+
+#[derive(Debug, Default)]
+pub struct Library {
+    /// An inline component or a pattern's instance is an entity inside its file's.
+    pub components: BTreeMap<EntityName, Component>,
+}
+
+#[derive(Debug)]
+pub struct Component {
+    pub name: String,
+    pub file: GardenPath,
+    pub line: usize,
+    pub kind: Kind,
+    /// Its own. With an error among them, or among a callee's, it does not start.
+    pub diagnostics: Vec<Diagnostic>,
+    /// `None` for a pattern, and for one too faulty to plan.
+    pub plan: Option<Plan>,
+    /// What an agent is told, if one does its work.
+    pub service: Option<Service>,
+    /// These three are with those that it inherits.
+    pub tools: Vec<Tool>,
+    pub skills: Vec<String>,
+    /// Names only.
+    pub environment: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Service,
+    Function,
+    System,
+    Pattern,
+    Test,
+    Responsibility,
+    Gateway,
+}
+
+#[derive(Debug)]
+pub struct Service {
+    /// Its own sections as they are written, without front matter or inline components.
+    pub prose: String,
+    pub errors: Vec<Port>,
+    pub model: Option<String>,
+    pub persistence: Option<Persistence>,
+}
+
+/// How long an agent's memory lasts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Persistence {
+    Run,
+    Project,
+    User,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Tool {
+    Cli(String),
+    Mcp(String),
+}

@@ -1,0 +1,13 @@
+//! OpenProse's Contract Markdown, compiled to methods. Does no I/O and reads no clock.
+//!
+//! Files are read into a [`Library`] of components. Each component that can run has a [`Plan`],
+//! which goes into the text of its `run` method, so that a call finishes in the plan that it began
+//! with. The engine sends the calls that a plan's machine asks for, and gives it their returns.
+
+mod component;
+mod plan;
+mod turn;
+
+pub use component::{Component, Kind, Library, Persistence, Service, Tool};
+pub use plan::{Callee, Course, Node, Plan, Port, Script, Source, Way};
+pub use turn::{CallKey, Errand, Fault, Request, Returned, Turn, Writing};
