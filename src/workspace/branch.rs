@@ -28,7 +28,7 @@ impl Branch {
         let staged = staged(checkout, &tip)?;
         let tree = match staged.is_empty() {
             true => Some(tip.clone()),
-            false => in_git_folder(&checkout.own, &["write-tree"]).ok(),
+            false => checkout.change(&["write-tree"]).ok(),
         };
         Ok(Self { checkout: checkout.clone(), tip, staged, tree })
     }
@@ -58,10 +58,9 @@ impl Branch {
 
     /// Leaves the working files as they are.
     pub fn move_back(&self) -> io::Result<()> {
-        let Checkout { own, branch, .. } = &self.checkout;
-        in_git_folder(own, &["update-ref", branch, &self.tip])?;
+        self.checkout.change(&["update-ref", &self.checkout.branch, &self.tip])?;
         let tree = self.tree.as_ref().ok_or_else(|| io::Error::other("the index had conflicts"))?;
-        in_git_folder(own, &["read-tree", "--reset", tree]).map(drop)
+        self.checkout.change(&["read-tree", "--reset", tree]).map(drop)
     }
 }
 

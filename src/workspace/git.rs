@@ -1,6 +1,7 @@
 //! Runs git on the runtime's own behalf.
 
 use std::ffi::OsStr;
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
@@ -19,8 +20,23 @@ fn command(folder: &Path) -> Command {
 
 /// What git prints, without the last line break. The error is its complaint.
 pub fn run(folder: &Path, args: &[impl AsRef<OsStr>]) -> io::Result<String> {
-    let ran = command(folder).args(args).output();
-    let ran = ran.map_err(|error| io::Error::other(format!("cannot run git: {error}")))?;
+    printed(command(folder).args(args))
+}
+
+/// As [`run`], for a command that changes the repository whose shared git folder is `common`.
+/// Killing git would leave its work half done, so it keeps the turn if the runtime dies.
+pub fn change(common: &Path, folder: &Path, args: &[impl AsRef<OsStr>]) -> io::Result<String> {
+    printed(command(folder).args(args).stdin(turn(common)?))
+}
+
+/// Waits until no [`change`] is running, even one of an earlier runtime.
+pub fn turn(common: &Path) -> io::Result<File> {
+    let folder = File::open(common)?;
+    folder.lock().map(|()| folder)
+}
+
+fn printed(git: &mut Command) -> io::Result<String> {
+    let ran = git.output().map_err(|error| io::Error::other(format!("cannot run git: {error}")))?;
     if ran.status.success() {
         return Ok(String::from_utf8_lossy(&ran.stdout).trim_end_matches('\n').to_owned());
     }

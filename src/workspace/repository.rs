@@ -12,7 +12,7 @@ use super::{Checkout, Entry, Snapshot, Undo};
 
 #[derive(Serialize, Deserialize)]
 pub struct Repository {
-    checkout: Checkout,
+    pub checkout: Checkout,
     /// The commit of each other branch and tag.
     refs: BTreeMap<String, String>,
     /// The ref that the live checkout is on, or else its commit.
@@ -75,7 +75,7 @@ impl Repository {
             }
         }
         if head(own) != *branch && suspects(&own.join("HEAD")) {
-            let is_undone = in_git_folder(own, &["symbolic-ref", "HEAD", branch]).is_ok();
+            let is_undone = self.checkout.change(&["symbolic-ref", "HEAD", branch]).is_ok();
             note("the worktree left its branch".into(), is_undone);
         }
         // What was done in the live checkout may be a person's work, so it is never undone.
@@ -94,7 +94,7 @@ impl Repository {
             {
                 continue;
             }
-            let is_undone = !is_live && in_git_folder(own, &["update-ref", name, was]).is_ok();
+            let is_undone = !is_live && self.checkout.change(&["update-ref", name, was]).is_ok();
             let now = now.get(name).map_or("nothing", String::as_str);
             note(format!("{name} moved from {was:.12} to {now:.12}"), is_undone);
         }

@@ -52,10 +52,11 @@ impl Checkout {
         let plain = |c: char| if c.is_ascii_alphanumeric() { c } else { '-' };
         let label: String = name.chars().take(40).map(plain).collect();
         let top = live_top.join(folder::WORKTREES).join(format!("{label}-{}", Digest::of(name)));
+        drop(git::turn(common)?);
         let own = match relink(&top, common)? {
             Some(own) => own,
             None => {
-                add(live_top, &top, &branch, wanted)?;
+                add(common, live_top, &top, &branch, wanted)?;
                 relink(&top, common)?.ok_or(io::ErrorKind::NotFound)?
             }
         };
@@ -88,6 +89,22 @@ impl Checkout {
         git::in_git_folder(&self.live, &["merge-base", base, &self.branch]).ok()
     }
 
+    /// Removes the locks that a killed git leaves on this worktree and its branch, which would
+    /// fail every later commit. `is_stale` says whether the killed step could have made one.
+    pub fn unlock(&self, is_stale: impl Fn(&Path) -> bool) -> io::Result<()> {
+        let _turn = git::turn(&self.common)?;
+        let own = fs::read_dir(&self.own).into_iter().flatten().flatten().map(|file| file.path());
+        let locks = own.filter(|file| file.extension().is_some_and(|it| it == "lock"));
+        (locks.chain([self.common.join(format!("{}.lock", self.branch))]))
+            .filter(|lock| lock.is_file() && is_stale(lock))
+            .try_for_each(fs::remove_file)
+    }
+
+    /// Runs a git command that changes its index, its HEAD or a ref.
+    pub(super) fn change(&self, args: &[&str]) -> io::Result<String> {
+        git::change(&self.common, &self.own, &[&["--git-dir=."], args].concat())
+    }
+
     /// What must be written to move a ref.
     pub(super) fn file_of(&self, reference: &str) -> PathBuf {
         let table = self.common.join("reftable");
@@ -115,13 +132,23 @@ fn relink(top: &Path, common: &Path) -> io::Result<Option<PathBuf>> {
     Ok(Some(own))
 }
 
-fn add(live_top: &Path, top: &Path, branch: &str, wanted: &Worktree) -> io::Result<()> {
+fn add(
+    common: &Path,
+    live_top: &Path,
+    top: &Path,
+    branch: &str,
+    wanted: &Worktree,
+) -> io::Result<()> {
     let all = live_top.join(folder::WORKTREES);
     fs::create_dir_all(&all)?;
     fs::write(all.join(".gitignore"), "*\n")?;
     let worktree = |before: &[&str], after: &[&str]| {
         let (before, after) = (before.iter().map(OsStr::new), after.iter().map(OsStr::new));
-        git::run(live_top, &before.chain([top.as_os_str()]).chain(after).collect::<Vec<_>>())
+        git::change(
+            common,
+            live_top,
+            &before.chain([top.as_os_str()]).chain(after).collect::<Vec<_>>(),
+        )
     };
     if !top.exists() {
         // Git may remember a worktree whose folder somebody removed.
@@ -132,7 +159,7 @@ fn add(live_top: &Path, top: &Path, branch: &str, wanted: &Worktree) -> io::Resu
         let commit = git::run(live_top, &["rev-parse", "--verify", &format!("{base}^{{commit}}")]);
         let commit =
             commit.map_err(|_| io::Error::other(format!("there is no commit {base:?}")))?;
-        git::run(live_top, &["branch", "--no-track", &wanted.branch, &commit])?;
+        git::change(common, live_top, &["branch", "--no-track", &wanted.branch, &commit])?;
     }
     worktree(&["worktree", "add", "--quiet"], &[&wanted.branch]).map(drop)
 }

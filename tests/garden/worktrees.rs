@@ -144,3 +144,36 @@ fn commits_and_the_index_are_held_to_writes_and_unchanged() {
         garden.go().exits(0);
     }
 }
+
+/// As a git that is killed in the middle of a commit leaves them.
+const LOCKS: &str =
+    "touch $(git rev-parse --git-path index.lock --git-path refs/heads/work/a.lock)";
+
+#[test]
+fn a_step_that_is_cut_short_in_git_is_rolled_back_and_can_commit_when_it_runs_again() {
+    for is_crash in [true, false] {
+        let script = format!(
+            "if [ $GARDEN_ATTEMPT = 1 ]; then echo > .gitignore; git commit -qam spoilt; \
+             git checkout -q main -- .gitignore; {LOCKS}; echo > began; sleep 600; fi; {COMMIT}"
+        );
+        let garden = in_a_repository("", &script);
+        garden.write(
+            "e/entity.md",
+            garden.read("e/entity.md") + "\n```gate\nunchanged: .gitignore\n```\n",
+        );
+        let running = garden.start(&["run", "e", "do go"]);
+        crate::support::wait_until("the locks", || {
+            let worktrees = garden.list(".garden-worktrees");
+            worktrees
+                .iter()
+                .any(|it| garden.path(&format!(".garden-worktrees/{it}/began")).exists())
+        });
+        if is_crash {
+            running.kill()
+        } else {
+            running.stop()
+        };
+        garden.run(&["run"]).exits(0);
+        assert_eq!(git(&garden.root, "log --format=%s work/a"), "work\nfirst");
+    }
+}

@@ -117,8 +117,12 @@ impl Inspection {
         Ok(Findings { failures, changed, diffs: diffs.unwrap_or_default() })
     }
 
-    pub fn after_gate(&self, neighbours: &Neighbours) -> io::Result<Vec<Finish>> {
+    /// An attempt that `has_failed` may have been killed in the middle of a git command.
+    pub fn after_gate(&self, neighbours: &Neighbours, has_failed: bool) -> io::Result<Vec<Finish>> {
         let Context { attempt, place, ledger, .. } = &self.context;
+        if let Some(checkout) = place.checkout.as_ref().filter(|_| has_failed) {
+            checkout.unlock(|_| !neighbours.work_in(&checkout.top))?;
+        }
         let mut failures =
             Vec::from_iter(place.has_commands.then(|| self.check_orders()).flatten());
         if let Some(repository) = &self.repository {

@@ -94,6 +94,9 @@ fn finish(root: &Path, ledger: &Ledger, key: MessageId, page: Page) -> io::Resul
                 read(ledger, key, page)?;
             let suspects =
                 |path: &Path| attempt.root == root && is_of_its_time(path) && reach.exposes(path);
+            if attempt.root == root {
+                repository.checkout.unlock(is_of_its_time)?;
+            }
             let mut found = repository.check(root.join(attempt.aside()), suspects, |_| false)?;
             // A person's later commit moves the branch, but merely looking can rewrite the index.
             let is_suspect = |commits: &Commits| {

@@ -158,8 +158,8 @@ impl Visit<'_> {
         if inspection.exposed_private_folder() {
             shared.launcher.mend()?;
         }
-        let neighbours = presence.neighbours();
-        let failures = blocking(move || inspection.after_gate(&neighbours)).await?;
+        let (neighbours, has_failed) = (presence.neighbours(), finish.status != 0);
+        let failures = blocking(move || inspection.after_gate(&neighbours, has_failed)).await?;
         failures.into_iter().for_each(|failure| finish.overrule(failure));
         gated
     }
