@@ -113,6 +113,10 @@ pub fn main() -> ExitCode {
         // As in `garden log | head`.
         Some(print::Closed(cause)) if cause.kind() == ErrorKind::BrokenPipe => Exit::Done,
         Some(_) => print::failure(&error, Exit::Failed),
+        // It may have been carried out, and a refusal promises that nothing was sent.
+        None if matches!(error.downcast_ref(), Some(crate::protocol::Refusal::Lost)) => {
+            print::failure(&error, Exit::Failed)
+        }
         None => print::failure(&error, Exit::Refused),
     });
     ExitCode::from(exit as u8)

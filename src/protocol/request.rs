@@ -22,7 +22,9 @@ pub enum Refusal {
     #[error("the runtime has stopped")]
     Stopped,
     /// The one refusal that leaves it open whether the request was carried out.
-    #[error("the runtime went away before it answered; `garden status` shows how things stand")]
+    #[error(
+        "the runtime went away before it answered, so this may or may not have been done; `garden status` shows how things stand"
+    )]
     Lost,
 }
 
