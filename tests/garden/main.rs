@@ -23,6 +23,7 @@ mod fork;
 mod fork_places;
 mod gates;
 mod hoppers;
+mod kills;
 mod mending;
 mod neighbours;
 mod orders;

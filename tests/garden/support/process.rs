@@ -42,6 +42,10 @@ impl Background {
         Pid::from_child(&self.child)
     }
 
+    pub fn has_ended(&mut self) -> bool {
+        self.child.try_wait().unwrap().is_some()
+    }
+
     /// Both streams so far.
     pub fn printed(&self) -> String {
         contents(&self.stdout) + &contents(&self.stderr)
