@@ -28,8 +28,7 @@ impl<'a> Workdirs<'a> {
         let fence = Fence::read(root)?.unwrap_or_default();
         let (mut of_programs, bindings) = (BTreeSet::new(), Bindings::default());
         for entity in garden.entities.values() {
-            let scope =
-                Scope { root, run: Self::ANY_RUN, bindings: &bindings, casts: &entity.casts };
+            let scope = Scope::new(root, Self::ANY_RUN, &bindings, &entity.casts);
             let workdirs = entity.methods.values().flat_map(|it| it.workdirs(entity, &scope));
             of_programs.extend(workdirs.map(before_run));
         }
@@ -37,7 +36,7 @@ impl<'a> Workdirs<'a> {
     }
 
     pub fn add_call(&mut self, entity: &Entity, method: &Method, bindings: &Bindings, run: RunId) {
-        let scope = Scope { root: self.root, run, bindings, casts: &entity.casts };
+        let scope = Scope::new(self.root, run, bindings, &entity.casts);
         self.of_calls.extend(method.workdirs(entity, &scope).into_iter().map(before_run));
     }
 

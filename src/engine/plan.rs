@@ -121,7 +121,7 @@ impl Engine {
         run: RunId,
         bindings: &'a Bindings,
     ) -> Scope<'a> {
-        Scope { root: &self.root, run, bindings, casts: &entity.casts }
+        Scope::new(&self.root, run, bindings, &entity.casts)
     }
 }
 

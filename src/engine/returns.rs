@@ -3,6 +3,7 @@
 //! A failure leaves the message and the frames that it passes through where they are, marked as
 //! failed, so that the run can be retried from that point. They go once a caller handles it.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::draft::Draft;
@@ -170,21 +171,30 @@ impl Draft<'_> {
 
     fn array(&mut self, returns: &[Arc<Return>], entity: &EntityName) -> Reply {
         let replies = || returns.iter().map(|returned| &returned.reply);
-        let texts = replies().map(|reply| match (&reply.choice, &reply.text, &reply.file) {
-            (Some(choice), ..) => choice.as_ref().into(),
-            (None, Some(text), _) => text.trim().into(),
-            // Text past the limit stays in its file, and its path stands in for it.
-            (None, None, file) => {
-                file.as_ref().map(|file| file.under(&self.engine.root).display().to_string()).into()
+        // Text past a limit stays in its file, and its path stands in for it.
+        let (mut room, mut is_whole) = (limit::STEP_BYTES, true);
+        let texts = replies().map(|reply| {
+            let text = reply.choice.as_deref().or(reply.text.as_deref()).map(str::trim);
+            match text.filter(|text| text.len() <= room.max(limit::INLINE_BYTES)) {
+                Some(text) => {
+                    room = room.saturating_sub(text.len());
+                    Some(Cow::Borrowed(text))
+                }
+                None => {
+                    is_whole = false;
+                    Some(reply.file.as_ref()?.under(&self.engine.root).display().to_string().into())
+                }
             }
         });
-        let text = serde_json::Value::Array(texts.collect()).to_string();
+        let text = serde_json::to_string(&texts.collect::<Vec<_>>()).unwrap_or_default();
         let failed = replies().find(|reply| reply.status != 0);
         let reply = self.reply(failed.map_or(0, |reply| reply.status), &text, entity);
+        let reply = self.filed(reply, entity);
         Reply {
+            text: reply.text.filter(|_| is_whole),
             statuses: Some(replies().map(|reply| reply.status).collect()),
             failure: failed.and_then(|reply| reply.failure.clone()),
-            ..self.filed(reply, entity)
+            ..reply
         }
     }
 

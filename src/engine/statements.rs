@@ -46,7 +46,10 @@ impl Draft<'_> {
         let sends =
             finished.sends.drain(..).map(|(to, call)| engine.address(Some(entity), &to, call));
         let sends = sends.collect::<Result<Vec<_>, _>>()?;
-        let next = self.next(step, &engine.scope(&step.entity, self.run.id, &bindings))?;
+        let scope = engine.scope(&step.entity, self.run.id, &bindings);
+        let sent = sends.iter().map(|chirp| limit::ENVELOPE_BYTES + chirp.call.bytes());
+        scope.count(sent.chain(finished.effects.iter().map(|effect| effect.text.len())).sum())?;
+        let next = self.next(step, &scope)?;
 
         self.remove(ItemKey::Message(step.message.id));
         let sender = Caller { accounts: step.message.caller.accounts.clone(), ..Caller::default() };

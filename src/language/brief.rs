@@ -12,7 +12,7 @@ const OPENING: &str = "\nYou are carrying out one step of a larger program, and 
     The program is not yours to change: leave `garden.md`, `entity.md`, `config.md` and the \
     system's own folders as they are.\n";
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct BriefParts<'a> {
     pub entity: &'a Entity,
     pub method: &'a Method,
@@ -34,7 +34,7 @@ pub fn brief(parts: &BriefParts) -> String {
         segment.is_some_and(|it| matches!(it.read(parts.settings), Ok(Reading::Agent(_))));
     let opening = if is_agent { OPENING } else { "" };
     let text = format!("# Brief for {}: {label}\n{opening}", parts.entity.name);
-    let mut brief = Brief { parts: *parts, is_agent, text };
+    let mut brief = Brief { parts: parts.clone(), is_agent, text };
     brief.background();
     segment.into_iter().for_each(|segment| brief.task(segment));
     brief.message(label);
@@ -67,10 +67,10 @@ impl Brief<'_> {
     }
 
     fn background(&mut self) {
-        let BriefParts { entity, scope, folder, .. } = self.parts;
+        let BriefParts { entity, scope: Scope { casts, .. }, folder, .. } = self.parts;
         let description = self.resolved(&self.filled(&entity.description));
         self.section("The entity", "You act as this entity.", "markdown", &description);
-        let casts = scope.casts.iter().map(|(name, value)| (name, self.resolved(value)));
+        let casts = casts.iter().map(|(name, value)| (name, self.resolved(value)));
         let casts = format!("{:#}", casts.collect::<serde_json::Value>());
         self.section("Casts", "", "json", &casts);
         if let Some((state, files)) = folder {
@@ -80,7 +80,7 @@ impl Brief<'_> {
     }
 
     fn task(&mut self, segment: &Segment) {
-        let BriefParts { method, segment: index, scope, settings, setback, .. } = self.parts;
+        let BriefParts { method, segment: index, settings, setback, .. } = self.parts;
         let earlier = method.text.line..if index == 0 { 0 } else { segment.lines.start };
         let lead = "This is done already. Do not do it again.";
         self.section("Earlier in this method", lead, "markdown", &source(method, earlier));
@@ -96,7 +96,12 @@ impl Brief<'_> {
 
         let lead = "When you finish, the system makes these checks itself, in the working folder. \
                     If one fails, so does the step, whatever you report.";
-        self.section("The gate", lead, "text", &checks(&segment.gate(&scope).unwrap_or_default()));
+        self.section(
+            "The gate",
+            lead,
+            "text",
+            &checks(&segment.gate(&self.parts.scope).unwrap_or_default()),
+        );
         let lead = "The first line of your final message must be exactly one of these, with \
                     nothing else on it. Give your reasons on the lines below it.";
         self.section("Choices", lead, "text", &settings.choices.join("\n"));
@@ -111,9 +116,9 @@ impl Brief<'_> {
     }
 
     fn site(&mut self) {
-        let BriefParts { entity, scope, settings, .. } = self.parts;
-        let home = entity.name.folder(scope.root);
-        let workdir = settings.workdir.as_ref().map_or(home.clone(), |it| scope.root.join(it));
+        let BriefParts { entity, scope: Scope { root, .. }, settings, .. } = self.parts;
+        let home = entity.name.folder(root);
+        let workdir = settings.workdir.as_ref().map_or(home.clone(), |it| root.join(it));
         let working = match &settings.worktree {
             None => workdir.display().to_string(),
             Some(Worktree { branch, base }) => format!(

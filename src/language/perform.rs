@@ -87,10 +87,10 @@ impl Filler<'_> {
             && moustache.origin == Origin::Method
             && moustache.name == *name
         {
-            return of_plain(item, moustache, self.scope.root);
+            return self.scope.counted(of_plain(item, moustache, self.scope.root)?);
         }
         if let Some(value) = self.known.get(&moustache.place) {
-            return Ok(value.clone());
+            return self.scope.counted(value.clone());
         }
         let value = self.scope.value(moustache)?;
         self.known.insert(moustache.place, value.clone());
@@ -98,6 +98,7 @@ impl Filler<'_> {
     }
 
     fn operand(&mut self, operand: &Operand) -> Result<Value, String> {
+        self.scope.count(operand.template.text_bytes())?;
         operand.fill(self.scope.root, |moustache| self.value(moustache))
     }
 
@@ -106,6 +107,7 @@ impl Filler<'_> {
     }
 
     fn call(&mut self, statement: &Statement, entity: Option<&Operand>) -> Result<Filled, String> {
+        self.scope.count(limit::ENVELOPE_BYTES)?;
         let args = statement.args.iter();
         let args = args.map(|(name, value)| Ok((name.text.clone(), self.operand(value)?)));
         Ok(Filled {

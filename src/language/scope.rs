@@ -1,5 +1,6 @@
 //! Gives moustaches their values.
 
+use std::cell::Cell;
 use std::path::Path;
 
 use super::{Fault, Moustache, Origin, Suffix, Template, json};
@@ -11,16 +12,39 @@ pub const ME: &str = "me";
 pub const RUN: &str = "run";
 
 /// All that a moustache can name during one activation.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Scope<'a> {
     pub root: &'a Path,
     pub run: RunId,
     pub bindings: &'a Bindings,
     /// With `me`.
     pub casts: &'a Args,
+    /// The bytes filled in so far. A moustache that is repeated multiplies its value.
+    filled: Cell<usize>,
 }
 
-impl Scope<'_> {
+impl<'a> Scope<'a> {
+    pub fn new(root: &'a Path, run: RunId, bindings: &'a Bindings, casts: &'a Args) -> Self {
+        Self { root, run, bindings, casts, filled: Cell::new(0) }
+    }
+
+    /// Counts bytes before they are copied.
+    pub fn count(&self, bytes: usize) -> Result<(), String> {
+        self.filled.set(self.filled.get().saturating_add(bytes));
+        if self.filled.get() > limit::STEP_BYTES {
+            return Err(format!(
+                "this step's values, messages and effects are over the limit of {} MiB in all; \
+                 use files instead",
+                limit::STEP_BYTES >> 20
+            ));
+        }
+        Ok(())
+    }
+
+    pub(super) fn counted(&self, value: Value) -> Result<Value, String> {
+        self.count(value.relative().len()).map(|()| value)
+    }
+
     pub fn fill(&self, template: &Template) -> Result<Value, String> {
         template.fill(|moustache| self.placed(moustache)).map_err(|fault| fault.to_string())
     }
@@ -35,6 +59,7 @@ impl Scope<'_> {
     }
 
     pub fn value(&self, moustache: &Moustache) -> Result<Value, String> {
+        self.count(0)?;
         let name = moustache.name.as_str();
         let plain = |value: &Value| of_plain(value, moustache, self.root);
         let Bindings { args, results } = self.bindings;
@@ -48,13 +73,14 @@ impl Scope<'_> {
             Origin::Method => results.get(name).map(|reply| of_result(reply, moustache)),
             Origin::Unbound => None,
         };
-        value.unwrap_or_else(|| {
+        let value = value.unwrap_or_else(|| {
             let why = match moustache.origin {
                 Origin::Method => "the call that would give it was skipped",
                 _ => "it is not an argument, a result or a cast",
             };
             Err(format!("{moustache} has no value: {why}"))
-        })
+        });
+        self.counted(value?)
     }
 }
 

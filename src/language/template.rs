@@ -57,6 +57,11 @@ impl Template {
         }
     }
 
+    /// Its length without its moustaches.
+    pub(super) fn text_bytes(&self) -> usize {
+        self.0.iter().map(|part| if let Part::Text(text) = part { text.len() } else { 0 }).sum()
+    }
+
     /// Its text, if it has no moustache.
     pub(super) fn literal(&self) -> Option<&str> {
         match self.0.as_slice() {

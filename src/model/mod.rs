@@ -55,6 +55,11 @@ pub mod limit {
     pub const PROGRAM_BYTES: usize = 8 << 20;
     /// A message, or the `.text` of a result.
     pub const MESSAGE_BYTES: usize = 16 << 20;
+    /// All the values that a step is given, and again all that it sends and writes. With every
+    /// character escaped, its record still fits in a row of the journal.
+    pub const STEP_BYTES: usize = 128 << 20;
+    /// What a message counts towards that, besides its arguments.
+    pub const ENVELOPE_BYTES: usize = 256;
     pub const OUTPUT_BYTES: u64 = 1 << 30;
     pub const CALL_DEPTH: u32 = 10_000;
     pub const FOR_EACH_ITEMS: usize = 100_000;

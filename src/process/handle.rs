@@ -102,10 +102,10 @@ impl Keeper {
     pub async fn receive(&mut self) -> io::Result<Option<Vec<String>>> {
         loop {
             let length = frame::body_length(&self.received).unwrap_or(0);
-            if length > limit::OUTPUT_BYTES {
-                let limit = limit::OUTPUT_BYTES >> 30;
+            if length > limit::STEP_BYTES as u64 {
+                let limit = limit::STEP_BYTES >> 20;
                 return Err(io::Error::other(format!(
-                    "its effects are past the limit of {limit} GiB"
+                    "its effects are over the limit of {limit} MiB"
                 )));
             }
             let end = frame::HEADER_BYTES + length as usize;

@@ -123,7 +123,7 @@ impl Runtime {
         }
         let mut casts = entity.casts.clone();
         casts.extend(detail.casts.clone());
-        let scope = Scope { root, run, bindings: &bindings, casts: &casts };
+        let scope = Scope::new(root, run, &bindings, &casts);
         // Code reads the folder for itself, so the brief of a step that has run leaves it out.
         Some((
             brief_of(entity, &method, point.segment, scope, None),
@@ -145,12 +145,7 @@ impl Runtime {
         };
         let (state, files) = self.folder_of(entity);
         let bindings = Bindings { args: call.args, ..Bindings::default() };
-        let scope = Scope {
-            root: self.engine.root(),
-            run: RunId(0),
-            bindings: &bindings,
-            casts: &entity.casts,
-        };
+        let scope = Scope::new(self.engine.root(), RunId(0), &bindings, &entity.casts);
         Ok(brief_of(entity, &method, 0, scope, Some((&state, &files))))
     }
 }

@@ -91,7 +91,7 @@ impl Fixture {
 
     fn scope(&self) -> Scope<'_> {
         let (root, run) = (Path::new("/garden"), RunId(0xab));
-        Scope { root, run, bindings: &self.bindings, casts: &self.entity.casts }
+        Scope::new(root, run, &self.bindings, &self.entity.casts)
     }
 
     fn reading(&self, segment: usize) -> Reading {

@@ -50,7 +50,7 @@ proptest! {
             for (index, segment) in method.segments.iter().enumerate() {
                 let _ = (segment.question(&scope), segment.gate(&scope), segment.settings(entity, &scope));
                 segment.statements().for_each(|statement| drop(statement.perform(&scope)));
-                brief(&BriefParts { entity, method, segment: index, scope, settings: &entity.settings, folder: None, setback: None });
+                brief(&BriefParts { entity, method, segment: index, scope: scope.clone(), settings: &entity.settings, folder: None, setback: None });
             }
         }
     }
