@@ -111,8 +111,14 @@ impl State {
 
     /// Those that wait for this decision.
     pub fn parked_by(&self, ask: &Ask) -> impl Iterator<Item = &Arc<Message>> {
-        let stage = Stage::Asked(ask.id);
-        self.messages_of(ask.run).filter(move |message| message.stage == stage)
+        let (stage, asker) = (Stage::Asked(ask.id), ask.kind.message());
+        // Only a limit parks more than the message that asks.
+        let others = asker.is_none().then(|| self.messages_of(ask.run)).into_iter().flatten();
+        asker
+            .and_then(|id| self.message(id))
+            .into_iter()
+            .chain(others)
+            .filter(move |message| message.stage == stage)
     }
 
     pub fn asks_of(&self, run: RunId) -> impl Iterator<Item = &Arc<Ask>> {
