@@ -17,6 +17,8 @@ use crate::protocol::{Active, Entry, Event, Refusal};
 const GULP: Duration = Duration::from_millis(20);
 /// A line that never ends is shown in pieces.
 const LONGEST_LINE: usize = 16 << 10;
+/// A margin on each short line makes a gulp many times larger, so it is written out as it grows.
+const MOST_UNWRITTEN: usize = 64 << 10;
 
 pub struct Progress {
     client: Client,
@@ -66,12 +68,11 @@ impl Progress {
         done
     }
 
-    async fn gulp(&mut self, first: Option<Event>) {
-        // Tokio would otherwise end the gulp early, to let other tasks run.
-        let waiting =
-            std::iter::from_fn(|| tokio::task::unconstrained(self.events.next()).now_or_never()?);
-        let events: Vec<_> = first.into_iter().chain(waiting.take(Events::BACKLOG + 1)).collect();
-        for event in events {
+    async fn gulp(&mut self, mut first: Option<Event>) {
+        for _ in 0..Events::BACKLOG + 2 {
+            // Tokio would otherwise end the gulp early, to let other tasks run.
+            let waiting = || tokio::task::unconstrained(self.events.next()).now_or_never()?;
+            let Some(event) = first.take().or_else(waiting) else { break };
             match event {
                 Event::Started(step) if self.only.is_none_or(|only| only == step.run) => {
                     self.running.insert(step.id, Printing { step, unfinished_line: String::new() });
@@ -84,7 +85,14 @@ impl Progress {
                 Event::Missed => self.catch_up().await,
                 Event::Started(_) | Event::Agent { .. } | Event::Warned(_) | Event::Changed => {}
             }
+            if self.text.len() > MOST_UNWRITTEN {
+                self.write_out();
+            }
         }
+        self.write_out();
+    }
+
+    fn write_out(&mut self) {
         if let Some(lines) = std::mem::take(&mut self.text).strip_suffix('\n') {
             print::note(lines);
         }
@@ -102,6 +110,7 @@ impl Progress {
             };
             let missed = self.client.ask(history).await.unwrap_or_default();
             missed.iter().for_each(|entry| self.committed(entry));
+            self.write_out();
             if missed.len() < limit {
                 return;
             }
