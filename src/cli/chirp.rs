@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::{Context as _, Result, anyhow, ensure};
 use clap::Args;
 use serde_json::json;
 
 use super::{Context, Exit, print};
-use crate::client::read_text;
+use crate::client::read_stream;
 use crate::model::limit;
 use crate::protocol::request::{self, Typed};
 use crate::protocol::{Delivery, Sent};
@@ -26,7 +26,17 @@ pub struct Message {
 
 impl Message {
     pub fn typed(self) -> Result<Typed> {
-        let args = self.args.iter().map(|arg| argument(arg)).collect::<Result<_>>()?;
+        let (mut args, mut bytes) = (Vec::new(), 0);
+        for typed in &self.args {
+            let (name, value) = argument(typed)?;
+            bytes += name.len() + value.len();
+            ensure!(
+                bytes <= limit::MESSAGE_BYTES,
+                "with {name}, the message is over the limit of {} MiB; pass a path instead",
+                limit::MESSAGE_BYTES >> 20
+            );
+            args.push((name, value));
+        }
         Ok(Typed { entity: self.entity, statement: self.statement, args })
     }
 }
@@ -38,7 +48,7 @@ fn argument(typed: &str) -> Result<(String, String)> {
     let value = match value.strip_prefix('@') {
         None => value.to_owned(),
         Some(literal) if literal.starts_with('@') => literal.to_owned(),
-        Some(file) => read_text(Path::new(file), limit::MESSAGE_BYTES)
+        Some(file) => read_stream(Path::new(file), limit::MESSAGE_BYTES)
             .map_err(|why| anyhow!("{name}=@{file}: {why} (write @@ for a literal @)"))?,
     };
     Ok((name.to_owned(), value))

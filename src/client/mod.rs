@@ -29,7 +29,7 @@ pub use crate::runtime::{DEFAULT_ADDRESS, Options, Role, Start};
 use crate::store::Lock;
 pub use crate::store::tail as read_tail;
 use crate::workspace;
-pub use crate::workspace::{find, init, new_entity, read_text};
+pub use crate::workspace::{find, init, new_entity, read_stream, read_text};
 use host::Host;
 
 /// How long to wait for a process that has the garden's lock and no socket. That is a short

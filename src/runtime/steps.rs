@@ -196,7 +196,8 @@ impl Runtime {
         let mut effects = Vec::new();
         if let Some(step) = self.engine.running().get(&id).filter(|_| status == 0) {
             let writes = writes.into_iter().map(|write| (write.path, write.text, write.append));
-            match store::admit(root, &step.entity.name, writes) {
+            let is_entity = |name: &_| self.engine.garden().entities.contains_key(name);
+            match store::admit(root, &step.entity.name, is_entity, writes) {
                 Ok(admitted) => effects = admitted,
                 Err(reason) => (status, error) = (1, Some(reason)),
             }

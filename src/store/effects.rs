@@ -10,6 +10,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use rustix::fs::Access;
 
+use super::bounds;
 use crate::model::{Digest, Edit, EntityName, FileEffect, GardenPath, folder};
 
 /// Checks that each write stays in the entity's folder and can be made, since after the commit it
@@ -17,6 +18,7 @@ use crate::model::{Digest, Edit, EntityName, FileEffect, GardenPath, folder};
 pub fn admit(
     root: &Path,
     entity: &EntityName,
+    is_entity: impl Fn(&EntityName) -> bool,
     writes: impl Iterator<Item = (String, Arc<str>, bool)>,
 ) -> Result<Vec<FileEffect>, String> {
     let home = entity.folder(root);
@@ -29,6 +31,7 @@ pub fn admit(
             None => {
                 let cannot = |why| format!("effects cannot write {written:?}: {why}");
                 let inside = locate(&home, Path::new(&written)).map_err(cannot)?;
+                bounds::own(entity, &inside, &is_entity).map_err(cannot)?;
                 let below = files.range(inside.clone()..).find(|file| **file != inside);
                 if below.is_some_and(|file| file.starts_with(&inside))
                     || inside.ancestors().skip(1).any(|folder| files.contains(folder))
@@ -72,9 +75,6 @@ fn locate(home: &Path, path: &Path) -> Result<PathBuf, String> {
             Err(error) if error.kind() != ErrorKind::NotFound => return Err(error.to_string()),
             _ => {}
         }
-    }
-    if [folder::INBOX, folder::WAITING].iter().any(|kept| inside.starts_with(kept)) {
-        return Err("the runtime keeps that folder".into());
     }
     let target = home.join(&inside);
     let nearest = target.ancestors().find_map(|path| Some((path, fs::metadata(path).ok()?)));

@@ -10,8 +10,9 @@ use super::overwrite;
 use crate::language::parse_message;
 use crate::model::{
     Body, EntityName, FORMAT, GardenPath, Item, ItemKey, Ledger, Mark, Message, ReturnTo, Stage,
-    folder,
+    folder, limit,
 };
+use crate::workspace::read_text;
 
 const FENCE: &str = "\n```json\n";
 
@@ -47,7 +48,7 @@ pub fn day_ledger<'a>(
     entities.find_map(|entity| {
         let wanted = Some(ItemKey::Ledger(Ledger::day_id()));
         let (_, path) = list(root, entity).find(|(key, _)| *key == wanted)?;
-        match parse(&fs::read_to_string(path.under(root)).ok()?, entity).ok()? {
+        match parse(&read_text(&path.under(root), limit::PROGRAM_BYTES).ok()?, entity).ok()? {
             (Item::Ledger(ledger), _) => Some(Ledger::clone(&ledger)),
             _ => None,
         }
@@ -85,7 +86,7 @@ fn key(folder: &str, name: &str) -> Option<ItemKey> {
     })
 }
 
-fn render(item: &Item) -> serde_json::Result<String> {
+pub fn render(item: &Item) -> serde_json::Result<String> {
     let mut inset = json!({ "format": FORMAT, "item": serde_json::to_value(item)? });
     let head = match item {
         Item::Message(message) => match editable(message) {
@@ -127,7 +128,8 @@ fn editable(message: &Message) -> Option<String> {
     (is_new && parse_message(&statement).as_ref() == Ok(&message.call)).then_some(statement)
 }
 
-pub(super) enum Unreadable {
+#[derive(Debug)]
+pub enum Unreadable {
     Newer(u64),
     Because(String),
 }
@@ -139,7 +141,7 @@ impl<E: ToString> From<E> for Unreadable {
 }
 
 /// The item as `entity`'s own, and the entity that it was written for.
-pub(super) fn parse(text: &str, entity: &EntityName) -> Result<(Item, EntityName), Unreadable> {
+pub fn parse(text: &str, entity: &EntityName) -> Result<(Item, EntityName), Unreadable> {
     let text = text.replace("\r\n", "\n");
     let (head, inset) = text.rsplit_once(FENCE).ok_or("it has no json inset")?;
     let mut inset: Json = serde_json::from_str(inset.trim_end().trim_end_matches('`'))?;

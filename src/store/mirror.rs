@@ -136,6 +136,10 @@ impl Mirror {
 /// A step may have removed or hidden the file since, which is its own affair.
 pub(super) fn sync(path: &Path) -> Result<()> {
     use ErrorKind::{NotADirectory, NotFound, PermissionDenied};
+    // Opening a pipe would wait for a writer.
+    if fs::metadata(path).is_ok_and(|found| !found.is_file() && !found.is_dir()) {
+        return Ok(());
+    }
     match File::open(path).and_then(|file| file.sync_all()) {
         Err(error) if matches!(error.kind(), NotFound | NotADirectory | PermissionDenied) => Ok(()),
         other => other.with_context(|| format!("cannot sync {}", path.display())),

@@ -4,6 +4,7 @@
 //! they trail the journal, and the state at any time is those files with the later records
 //! replayed over them. A crash, a moved garden and a deleted `.garden/` all recover that one way.
 
+mod bounds;
 mod census;
 mod diffs;
 mod effects;
@@ -28,11 +29,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+pub use bounds::make_safe;
 pub use effects::{admit, overwrite};
 pub use fork::{Fork, Point};
 pub use history::Selection;
 pub use intake::{Dropped, Intake};
-pub use item_file::{day_ledger, write as write_item};
+pub use item_file::{day_ledger, parse as parse_item, render as render_item, write as write_item};
 pub use journal::Journal;
 pub use lock::Lock;
 pub use mirror::{Mirror, Pass, Passed};
@@ -69,7 +71,8 @@ impl Store {
         let mut warnings = Vec::new();
         for record in records {
             for effect in &record.effects {
-                let written = effects::write(&effect.path.under(&self.root), effect);
+                let written = make_safe(&self.root, &effect.path)
+                    .and_then(|file| effects::write(&file, effect));
                 warnings.extend(effects::rescue(&self.root, &effect.path, &effect.text, written)?);
             }
             warnings.extend(self.write_own_files(record)?);

@@ -10,7 +10,9 @@ use crate::model::{Captured, GardenPath, limit};
 /// `None` past the limit on `.text`, or if the file is gone.
 pub fn reply_text(root: &Path, file: &GardenPath) -> Option<Arc<str>> {
     let file = file.under(root);
-    fs::metadata(&file).ok().filter(|found| found.len() <= limit::MESSAGE_BYTES as u64)?;
+    fs::metadata(&file)
+        .ok()
+        .filter(|found| found.is_file() && found.len() <= limit::MESSAGE_BYTES as u64)?;
     Some(String::from_utf8_lossy(&fs::read(file).ok()?).into())
 }
 

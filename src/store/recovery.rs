@@ -1,7 +1,6 @@
 //! Opens the store: reads the item files, and replays the records that came after them.
 
 use std::collections::{BTreeSet, HashMap};
-use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -12,7 +11,9 @@ use super::item_file::{self, Unreadable};
 use super::{Applied, Journal, Lock, Mirror, Store, effects, replay};
 use crate::model::{
     Body, Change, EntityName, FORMAT, FileEffect, GardenPath, Item, Record, Reply, Seq, folder,
+    limit,
 };
+use crate::workspace::read_text;
 
 pub struct Recovered {
     pub store: Store,
@@ -70,7 +71,8 @@ impl Recovered {
         entity: &EntityName,
         entities: &BTreeSet<&EntityName>,
     ) -> Result<()> {
-        let text = fs::read_to_string(path.under(&self.store.root)).map_err(Unreadable::from);
+        let text = read_text(&path.under(&self.store.root), limit::OUTPUT_BYTES as usize)
+            .map_err(Unreadable::from);
         match text.and_then(|text| item_file::parse(&text, entity)) {
             Err(Unreadable::Newer(format)) => {
                 bail!(
@@ -111,7 +113,8 @@ impl Recovered {
             self.store.track(record);
         }
         for (path, effects) in by_file {
-            let replayed = replay::replay(&path.under(&self.store.root), &effects).map(|copy| {
+            let file = super::make_safe(&self.store.root, path);
+            let replayed = file.and_then(|file| replay::replay(&file, &effects)).map(|copy| {
                 let kept = |copy| {
                     format!(
                         "{path} had been changed since the crash; that version is kept as {copy}"

@@ -78,6 +78,15 @@ fn is_garden(folder: &Path) -> bool {
 
 /// A file's text, or why it has none. A file past `limit` bytes is not read to its end.
 pub fn read_text(path: &Path, limit: usize) -> Result<String, String> {
+    // Opening a pipe would wait for a writer.
+    if path.metadata().is_ok_and(|found| !found.is_file()) {
+        return Err("it is not a file".into());
+    }
+    read_stream(path, limit)
+}
+
+/// The same, from a pipe or a device too.
+pub fn read_stream(path: &Path, limit: usize) -> Result<String, String> {
     let mut bytes = Vec::new();
     (File::open(path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes)))
         .map_err(|error| format!("it cannot be read: {error}"))?;

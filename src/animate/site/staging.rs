@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Edit, FileEffect, folder};
-use crate::store::{keep_conflict, overwrite};
+use crate::store::{keep_conflict, make_safe, overwrite};
 use crate::workspace::Bytes;
 
 #[derive(Serialize, Deserialize)]
@@ -53,7 +53,7 @@ impl Staged {
     pub fn put_in(root: &Path, effects: &[FileEffect]) -> io::Result<()> {
         for effect in effects.iter().filter(can_stage) {
             let (file, appends) =
-                (effect.path.under(root), matches!(effect.edit, Edit::Append { .. }));
+                (make_safe(root, &effect.path)?, matches!(effect.edit, Edit::Append { .. }));
             file.parent().map(fs::create_dir_all).transpose()?;
             let mut options = File::options();
             options.create(true).write(true).append(appends).truncate(!appends);
@@ -67,8 +67,10 @@ impl Staged {
     pub fn take_out(&self, root: &Path) -> io::Result<()> {
         for (effect, was) in self.0.iter().rev() {
             match restore(root, effect, was) {
-                Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
-                _ => {}
+                // It is gone, or a link has taken its place.
+                Err(error)
+                    if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::AlreadyExists) => {}
+                restored => restored?,
             }
         }
         for (_, was) in &self.0 {
@@ -81,7 +83,7 @@ impl Staged {
 }
 
 fn restore(root: &Path, effect: &FileEffect, was: &Was) -> io::Result<()> {
-    let (path, ours) = (effect.path.under(root), effect.text.as_bytes());
+    let (path, ours) = (make_safe(root, &effect.path)?, effect.text.as_bytes());
     let found = fs::read(&path)?;
     let restored = match (was, effect.edit) {
         (Was::Shorter(length), _) => Some(without(&found, ours, *length as usize)),

@@ -17,7 +17,7 @@ use super::{Lot, blocking, gate, some_of};
 use crate::animate::step::{self, Script};
 use crate::animate::{EntityLock, Finish, Job, Shared, Stage, Stop, Work, agents, capture, piped};
 use crate::language::Test;
-use crate::model::{Ending, FileEffect};
+use crate::model::{Ending, EntityName, FileEffect, folder};
 use crate::process::Cage;
 use crate::store;
 
@@ -289,7 +289,8 @@ impl Visit<'_> {
     fn effects(&self, finish: &Finish) -> Result<Vec<FileEffect>, String> {
         let Context { attempt: Attempt { root, entity, .. }, place, .. } = &self.context;
         let writes = finish.writes.iter().map(|it| (it.path.clone(), it.text.clone(), it.append));
-        let effects = store::admit(root, entity, writes)?;
+        let is_entity = |name: &EntityName| name.file(folder::ENTITY_FILE).under(root).exists();
+        let effects = store::admit(root, entity, is_entity, writes)?;
         let Some(scope) = &place.scope else { return Ok(effects) };
         let paths = effects.iter().map(|effect| &effect.path);
         match some_of(paths.filter(|path| !scope.allows(&path.under(root)))).as_str() {
