@@ -27,6 +27,31 @@ pub struct EntitySource {
 pub struct GardenSource {
     pub garden: SourceFile,
     pub entities: Vec<EntitySource>,
+    /// Every `*.prose.md`, by path, with those in `deps/`.
+    pub contracts: Vec<SourceFile>,
+    /// Each `config.md` that has no `entity.md` beside it, and that may apply to a contract.
+    pub configs: Vec<SourceFile>,
+}
+
+impl EntitySource {
+    /// Why the program of a folder that only holds work cannot be read.
+    pub const REMAINS: &str = "it is missing, and work waits in this folder";
+
+    pub fn is_remains(&self) -> bool {
+        self.programs.iter().any(|file| file.text.as_ref().is_err_and(|why| why == Self::REMAINS))
+    }
+}
+
+impl GardenSource {
+    pub fn new(garden: SourceFile, entities: Vec<EntitySource>) -> Self {
+        Self { garden, entities, contracts: Vec::new(), configs: Vec::new() }
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &SourceFile> {
+        let entities = self.entities.iter();
+        let own = entities.flat_map(|entity| entity.programs.iter().chain(&entity.config));
+        own.chain([&self.garden]).chain(&self.contracts).chain(&self.configs)
+    }
 }
 
 /// Text without a byte-order mark, and with `\n` line ends.

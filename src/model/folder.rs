@@ -6,6 +6,14 @@ pub const CONFIG_FILE: &str = "config.md";
 pub const STATE_FILE: &str = "state.md";
 pub const METHODS: &str = "methods";
 
+pub const CONTRACT_SUFFIX: &str = ".prose.md";
+pub const INDEX_CONTRACT: &str = "index.prose.md";
+/// At the root: what contracts use, and what they produce.
+pub const DEPS: &str = "deps";
+pub const DIST: &str = "dist";
+pub const RUNS: &str = "runs";
+pub const STATE: &str = "state";
+
 pub const HOPPER: &str = "hopper";
 pub const INBOX: &str = "inbox";
 pub const REPLIES: &str = "replies";
@@ -40,4 +48,23 @@ pub fn is_dropped_file(name: &str) -> bool {
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
     let is_text = extension.eq_ignore_ascii_case("md") || extension.eq_ignore_ascii_case("txt");
     is_text && !name.starts_with('.') && !is_item_file(name)
+}
+
+pub fn is_contract(name: &str) -> bool {
+    let start = name.len().saturating_sub(CONTRACT_SUFFIX.len());
+    start > 0 && name.as_bytes()[start..].eq_ignore_ascii_case(CONTRACT_SUFFIX.as_bytes())
+}
+
+/// The folder of the entity that a contract's file is.
+pub fn of_contract(path: &str) -> &str {
+    let stem = path.get(..path.len().saturating_sub(CONTRACT_SUFFIX.len())).unwrap_or(path);
+    stem.strip_suffix("/index").unwrap_or(stem)
+}
+
+/// `YYYYMMDD-HHMMSS-xxxxxx`
+pub fn is_run_folder(name: &str) -> bool {
+    let is_number =
+        |part: &str, length| part.len() == length && part.bytes().all(|byte| byte.is_ascii_digit());
+    matches!(name.split('-').collect::<Vec<_>>()[..], [day, time, id]
+        if is_number(day, 8) && is_number(time, 6) && id.bytes().all(|it| it.is_ascii_alphanumeric()))
 }

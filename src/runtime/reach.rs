@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use super::Runtime;
 use crate::engine::Step;
-use crate::language::GardenSource;
+use crate::language::{GardenSource, SourceFile};
 use crate::model::{EntityName, Item, folder};
 
 impl Runtime {
@@ -33,9 +33,23 @@ impl Runtime {
             .collect();
         let fresh = found.entities.iter().filter(|new| !is_exposed(&new.name));
         let garden_file = self.engine.root().join(folder::GARDEN_FILE);
+        let files = |found: Vec<SourceFile>, before: &[SourceFile]| {
+            let root = self.engine.root();
+            let is_exposed =
+                |file: &SourceFile| self.steps.animators.exposes(&file.path.under(root));
+            let kept = before.iter().filter(|file| is_exposed(file)).cloned();
+            let mut files: Vec<_> =
+                found.into_iter().filter(|file| !is_exposed(file)).chain(kept).collect();
+            files.sort_by(|one, other| one.path.cmp(&other.path));
+            files
+        };
+        // Contracts would otherwise go on without its budgets.
+        let is_away = found.garden.text.as_deref() == Ok("") && !garden_file.exists();
         GardenSource {
+            contracts: files(found.contracts, &before.contracts),
+            configs: files(found.configs, &before.configs),
             entities: fresh.chain(kept.into_values()).cloned().collect(),
-            garden: if self.steps.animators.exposes(&garden_file) {
+            garden: if is_away || self.steps.animators.exposes(&garden_file) {
                 before.garden.clone()
             } else {
                 found.garden

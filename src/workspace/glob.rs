@@ -87,8 +87,7 @@ impl Glob {
 /// What editors leave beside a file, and what the runtime keeps.
 fn skips(path: &Path, wants_hidden: bool) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let is_kept =
-        || folder::ALL.contains(&&*name) && path.with_file_name(folder::ENTITY_FILE).exists();
+    let is_kept = || folder::ALL.contains(&&*name) && path.parent().is_some_and(super::is_home);
     let is_backup = name.ends_with('~') || name.starts_with('#') && name.ends_with('#');
     name.starts_with('.') && (!wants_hidden || name == folder::PRIVATE) || is_backup || is_kept()
 }

@@ -2,6 +2,7 @@
 
 mod branch;
 mod bytes;
+mod contracts;
 mod copy;
 mod diff;
 mod fence;
@@ -27,6 +28,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 pub use branch::Branch;
 pub use bytes::Bytes;
+pub use contracts::{is_home, root_of};
 pub use copy::{Copied, Copy};
 pub use diff::{Differ, Side};
 pub use fence::Fence;
@@ -59,6 +61,9 @@ pub fn find(named: Option<&Path>) -> Result<PathBuf> {
         .filter(|_| !is_copy)
         .chain(of_step.as_deref())
         .find(|folder| is_garden(folder))
+        .map(Path::to_owned)
+        .or_else(|| of_step.clone().filter(|root| root.join(folder::PRIVATE).exists()))
+        .or_else(|| contracts::root_around(&start))
     else {
         bail!(
             "there is no {} in {} or above it; `garden init` starts a garden, and `garden demo` shows one",
@@ -67,7 +72,7 @@ pub fn find(named: Option<&Path>) -> Result<PathBuf> {
         );
     };
     ensure!(root.to_str().is_some(), "the path {} is not UTF-8", root.display());
-    Ok(root.to_owned())
+    Ok(root)
 }
 
 fn is_garden(folder: &Path) -> bool {

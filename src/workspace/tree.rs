@@ -55,5 +55,5 @@ fn is_passed_over(path: &Path) -> bool {
     let is_named = |names: &[&str]| names.iter().any(|name| path.ends_with(name));
     is_named(&CACHES)
         || is_named(&[folder::PRIVATE, folder::WORKTREES])
-        || is_named(&folder::ALL) && path.with_file_name(folder::ENTITY_FILE).exists()
+        || is_named(&folder::ALL) && path.parent().is_some_and(super::is_home)
 }

@@ -106,6 +106,10 @@ fn classify(root: &Path, path: &Path, kind: EventKind) -> Option<Disturbance> {
         Some(Disturbance::Program)
     } else if name.starts_with('.') {
         None
+    } else if folder::is_contract(name) && !is_in(folder::HOPPER) {
+        Some(Disturbance::Program)
+    } else if is_in(folder::RUNS) && folder::is_run_folder(name) {
+        None
     } else if is_in(folder::HOPPER) && folder::is_dropped_file(name) {
         let entity = EntityName::new(parent.parent()?.strip_prefix(root).ok()?.to_str()?);
         let whole = kind == EventKind::Modify(ModifyKind::Name(RenameMode::To));

@@ -19,17 +19,17 @@ pub struct Survey {
 impl Survey {
     pub fn of(root: &Path) -> Self {
         let Loaded { source, places } = workspace::load(root);
-        let files =
-            source.entities.iter().flat_map(|entity| entity.programs.iter().chain(&entity.config));
         let mut programs = Vec::new();
-        for file in files.chain([&source.garden]).map(|file| file.path.under(root)) {
+        for file in source.files().map(|file| file.path.under(root)) {
             let link = file.parent().filter(|parent| parent.is_symlink()).map(Path::to_owned);
             programs.extend(file.canonicalize().ok().filter(|real| *real != file));
             programs.push(link.unwrap_or(file));
         }
         // It says where steps work, so it is an order too.
         programs.extend(Some(root.join(folder::FENCE_FILE)).filter(|file| file.exists()));
-        let entities = source.entities.into_iter().map(|entity| entity.name).collect();
+        let contracts = source.contracts.iter().map(|file| folder::of_contract(file.path.as_str()));
+        let entities = source.entities.iter().map(|entity| entity.name.clone());
+        let entities = entities.chain(contracts.map(EntityName::new)).collect();
         Self { root: root.into(), entities, programs, searched: places.folders }
     }
 

@@ -29,7 +29,7 @@ impl Neighbours {
 
     pub fn explain(&self, root: &Path, path: &Path) -> bool {
         let entity = || {
-            let home = path.ancestors().find(|folder| folder.join(folder::ENTITY_FILE).exists())?;
+            let home = path.ancestors().find(|folder| crate::workspace::is_home(folder))?;
             Some(Lot::Entity(EntityName::new(home.strip_prefix(root).ok()?.to_str()?)))
         };
         let branch = path.to_str().and_then(|path| path.split_once("/.git/refs/heads/"));

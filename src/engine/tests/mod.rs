@@ -82,6 +82,8 @@ fn garden(plans: &[Plan], rng: &mut Rng) -> Arc<Garden> {
         )),
     });
     let source = GardenSource {
+        contracts: Vec::new(),
+        configs: Vec::new(),
         garden: file("garden.md".into(), String::new()),
         entities: entities.collect(),
     };

@@ -42,7 +42,7 @@ fn source(files: &[(&str, &str)]) -> GardenSource {
             _ => entity.programs.push(file(path, text)),
         }
     }
-    GardenSource { garden, entities: entities.into_values().collect() }
+    GardenSource::new(garden, entities.into_values().collect())
 }
 
 fn compile(files: &[(&str, &str)]) -> Garden {
