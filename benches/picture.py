@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 import pyte
-from harness import TARGET, timed
+from harness import TARGET, expect, timed
 from painter import paint
 from terminal import console
 
@@ -27,9 +27,9 @@ def readme() -> None:
             terminal.press("bplanner review\r")
             terminal.press("a\x0e\r")
             terminal.wait_for("breakpoint .*next: planner review")
-            # The source of the step to come, beside what the builder changed.
-            terminal.press("rkkkll\t\t\tl")
-            terminal.wait_for("issued\\+2")
+            # The source of the step to come, beside what the last one changed.
+            terminal.press("rll\t\t\tl")
+            expect("build+2" in terminal.screen, terminal.screen)
             paint(terminal.emulator).quantize(128).save(PICTURE, optimize=True)
 
 

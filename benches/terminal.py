@@ -33,10 +33,11 @@ class Frame:
 
 
 class Terminal:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, args: Sequence[str], size: tuple[int, int]) -> None:
+        columns, lines = size
         self.master, slave = os.openpty()
-        fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("HHHH", LINES, COLUMNS, 0, 0))
-        self.emulator = pyte.Screen(COLUMNS, LINES)
+        fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("HHHH", lines, columns, 0, 0))
+        self.emulator = pyte.Screen(columns, lines)
         self.stream = pyte.ByteStream(self.emulator)
         self.chunks: list[tuple[float, bytes]] = []
         self.rest = b""
@@ -44,7 +45,7 @@ class Terminal:
         self.screen, self.painted = "", 0.0
         self.began = time.perf_counter()
         self.process = subprocess.Popen(
-            [str(GARDEN)],
+            [str(GARDEN), *args],
             cwd=root,
             env={**ENVIRONMENT, "TERM": "xterm-256color"},
             stdin=slave,
@@ -71,7 +72,7 @@ class Terminal:
                 self.stream.feed(found[0])
                 if self.emulator.dirty:
                     self.emulator.dirty.clear()
-                    self.screen = "\n".join(self.line(y) for y in range(LINES))
+                    self.screen = "\n".join(self.line(y) for y in range(self.emulator.lines))
                 self.painted = at
                 frames.append(Frame(at, self.screen))
         self.chunks.clear()
@@ -79,7 +80,7 @@ class Terminal:
 
     def line(self, y: int) -> str:
         cells = self.emulator.buffer[y]
-        return "".join(cells[x].data for x in range(COLUMNS))
+        return "".join(cells[x].data for x in range(self.emulator.columns))
 
     def send(self, keys: str) -> float:
         sent = time.perf_counter()
@@ -128,8 +129,8 @@ class Terminal:
 
 
 @contextmanager
-def console(root: Path) -> Iterator[Terminal]:
-    terminal = Terminal(root)
+def console(root: Path, *args: str, size: tuple[int, int] = (COLUMNS, LINES)) -> Iterator[Terminal]:
+    terminal = Terminal(root, args, size)
     try:
         yield terminal
     finally:

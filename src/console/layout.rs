@@ -22,19 +22,14 @@ pub struct Areas {
     pub body: Rect,
     pub warning: Rect,
     pub footer: Rect,
+    /// For a dialog that is mostly text.
+    pub reader: Rect,
     panes: [Rect; Pane::ALL.len()],
 }
 
 impl Areas {
     pub fn of(&self, pane: Pane) -> Rect {
         self.panes[pane as usize]
-    }
-
-    /// For a dialog that is mostly text.
-    pub fn reader(&self) -> Rect {
-        let margin = (self.body.height / 20).saturating_sub(1) * 2;
-        let width = self.body.width.min(WIDEST_READER);
-        self.body.centered_horizontally(width.into()).inner(Margin::new(0, margin))
     }
 }
 
@@ -62,9 +57,15 @@ pub fn rows(state: &State, pane: Pane) -> usize {
 /// How many rows scroll where the keyboard is.
 pub fn focused_rows(state: &State) -> usize {
     match state.reader() {
-        Some(_) => inside(areas(state).reader()).height.into(),
+        Some(_) => inside(areas(state).reader).height.into(),
         None => rows(state, state.focus),
     }
+}
+
+fn reader(state: &State, body: Rect) -> Rect {
+    let most = body.height - (body.height / 20).saturating_sub(1) * 4;
+    let lines = state.reader().map_or(usize::MAX, |reader| reader.page.lines.len().max(3) + 2);
+    body.centered(body.width.min(WIDEST_READER).into(), (lines.min(most.into()) as u16).into())
 }
 
 pub fn areas(state: &State) -> Areas {
@@ -76,7 +77,8 @@ pub fn areas(state: &State) -> Areas {
         Length(warned.into()),
         Length(1),
     ]));
-    let mut areas = Areas { header, body, warning, footer, ..Areas::default() };
+    let mut areas =
+        Areas { header, body, warning, footer, reader: reader(state, body), ..Areas::default() };
     if state.zoomed {
         areas.panes[state.focus as usize] = body;
         return areas;

@@ -62,8 +62,8 @@ fn console(state: &State, buffer: &mut Buffer) {
             Dialog::Picker(it) => picker::draw(state, it, areas.body, buffer),
             Dialog::Form(it) => form::draw(state, it, areas.body, buffer),
             Dialog::Confirm(it) => confirm::draw(state, it, areas.body, buffer),
-            Dialog::Reader(it) => reader::draw(state, it, areas.reader(), buffer),
-            Dialog::Editor(it) => reader::editor(state, it, areas.reader(), buffer),
+            Dialog::Reader(it) => reader::draw(state, it, areas.reader, buffer),
+            Dialog::Editor(it) => reader::editor(state, it, areas.reader, buffer),
             Dialog::Quit | Dialog::Leaving { .. } => quit::draw(state, areas.body, buffer),
         }
     }

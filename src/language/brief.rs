@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::entity::RECEIVE;
 use super::passage::{fenced, joined};
 use super::{Entity, Gate, Method, Reading, Scope, Segment, Settings, Template, Test, Worktree};
+use crate::model::BRIEF_TASK;
 use crate::model::{Args, Call, Value};
 
 const OPENING: &str = "\nYou are carrying out one step of a larger program, and nobody is there to \
@@ -92,7 +93,7 @@ impl Brief<'_> {
             false => "",
         };
         let filled = segment.passages.iter().map(|it| (it, self.filled(&it.template)));
-        self.section("This segment", lead, "markdown", &self.resolved(&joined(filled)));
+        self.section(BRIEF_TASK, lead, "markdown", &self.resolved(&joined(filled)));
 
         let lead = "When you finish, the system makes these checks itself, in the working folder. \
                     If one fails, so does the step, whatever you report.";

@@ -40,6 +40,9 @@ pub use record::{Change, Detail, Edit, FileEffect, Former, Record};
 pub use reply::{Bindings, Failure, Reply};
 pub use value::{Args, Call, Chirp, Piece, Value, clip};
 
+/// The title of the part of a brief that says what to do now.
+pub const BRIEF_TASK: &str = "This segment";
+
 /// The version of the journal and of the files in `hopper/`, `inbox/` and `waiting/`.
 pub const FORMAT: u32 = 1;
 

@@ -99,7 +99,7 @@ pub const BINDINGS: &[Binding] = {
         bind(S::File, "edit-file", "e", A::EditFile, "edit", "edit it here"),
         bind(S::File, "compare", "d", A::Compare, "changes", "its changes, or all of it"),
         bind(S::Editor, "save-file", "ctrl-s", A::Accept, "save", "save your edit"),
-        bind(S::Editor, "leave-file", "esc", A::Back, "back", ""),
+        bind(S::Editor, "leave-file", "esc", A::Back, "back", "leave; your edit is kept"),
 
         bind(S::Chirp, "send-chirp", "enter ctrl-j", A::Accept, "send", "send it"),
         bind(S::Chirp, "complete", "tab", A::Complete, "complete", "complete"),

@@ -3,7 +3,7 @@
 use ratatui::style::Style;
 use ratatui::text::Span;
 
-use super::{Lines, abridged, effects, source};
+use super::{Lines, abridged, brief, effects, source};
 use crate::console::pull::Shown;
 use crate::console::state::{Page, Scroll, State, Tab};
 use crate::console::text::{ansi, hang, markdown, paragraphs, transcript, wrap};
@@ -19,9 +19,7 @@ pub fn page(state: &State, shown: &Shown, width: usize) -> Page {
         }
         (Tab::Output, true) => (output(state, shown, width), "Nothing printed yet."),
         (Tab::Output, false) => (output(state, shown, width), "This step printed nothing."),
-        (Tab::Brief, _) => {
-            (markdown::render(&abridged(&view.brief), theme, width), "This step has no brief.")
-        }
+        (Tab::Brief, _) => return brief(&view.brief, theme, width),
         (Tab::Effects, true) => (Lines::new(), "Effects appear when the step ends."),
         (Tab::Effects, false) => (effects::lines(view, theme, width), "This step had no effects."),
     };

@@ -14,8 +14,10 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::layout::{self, Areas};
-use super::state::{Page, Pane, State};
+use super::state::{Page, Pane, Scroll, State};
 use super::text::{markdown, paragraphs, words};
+use super::theme::Theme;
+use crate::model::BRIEF_TASK;
 use crate::protocol::AskViewKind;
 
 /// Text beyond this is left to `garden show`.
@@ -38,7 +40,7 @@ const MAKERS: [Maker; 4] = [
         page: |it| Some(&mut it.inspector.page),
         make: inspected,
     },
-    Maker { area: Areas::reader, page: |it| Some(&mut it.reader_mut()?.page), make: reader::page },
+    Maker { area: |it| it.reader, page: |it| Some(&mut it.reader_mut()?.page), make: reader::page },
 ];
 
 pub fn refresh(state: &mut State) {
@@ -88,6 +90,13 @@ fn question(state: &State, width: usize) -> Page {
         }
     });
     lines.unwrap_or_default().into()
+}
+
+/// It opens at the task, below the background.
+fn brief(text: &str, theme: &Theme, width: usize) -> Page {
+    let lines = markdown::render(&abridged(text), theme, width);
+    let task = lines.iter().position(|line| line.to_string() == BRIEF_TASK);
+    Page { home: Scroll::FromTop(task.unwrap_or(0)), ..lines.into() }
 }
 
 fn abridged(text: &str) -> String {

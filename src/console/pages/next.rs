@@ -3,9 +3,9 @@
 use ratatui::style::Style;
 use ratatui::text::Span;
 
-use super::{abridged, source};
+use super::{brief, source};
 use crate::console::state::{Page, State};
-use crate::console::text::{fit, hang, markdown, paragraphs, words};
+use crate::console::text::{fit, hang, paragraphs, words};
 
 pub fn page(state: &State, width: usize) -> Page {
     let theme = &state.theme;
@@ -28,6 +28,6 @@ pub fn page(state: &State, width: usize) -> Page {
     let problem = preview.problem.iter().flat_map(|why| why.lines()).flat_map(|line| {
         hang(Span::styled("✗ ", theme.failed).into(), Span::styled(line, theme.failed), width)
     });
-    let lines = problem.chain(markdown::render(&abridged(&preview.brief), theme, width));
-    Page { heading: vec![fit(heading, width)], lines: lines.collect(), ..Page::default() }
+    let heading = [fit(heading, width)].into_iter().chain(problem).collect();
+    Page { heading, ..brief(&preview.brief, theme, width) }
 }

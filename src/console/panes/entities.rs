@@ -108,17 +108,16 @@ impl Columns {
         let breaks = state.breakpoints().iter().any(|breakpoint| {
             matches!(breakpoint, Breakpoint::Entity(it) | Breakpoint::Method(it, _) if *it == view.entity)
         });
-        let gap = if breaks { Span::styled("◉", theme.attention) } else { " ".into() };
+        let breaks = Span::styled(if breaks { " ◉" } else { "" }, theme.attention);
         let name = vec![indent, Span::styled(glyph, style), " ".into(), node.name.as_str().into()];
-        let mut line = fit(name, self.name);
+        let mut line = fit(name, self.name.saturating_sub(breaks.width())) + breaks;
         let waiting = if view.hopper > 0 { view.hopper.to_string() } else { String::new() };
         let active = state.active().iter().find(|active| active.entity == view.entity);
         let named = animators(view, active.map(|active| &active.animator), self.naming);
         let named = fit(named, self.animator);
         line.extend([
-            " ".repeat(self.name - line.width()).into(),
-            gap,
-            Span::styled(format!("{word:STATE_WIDTH$}"), style),
+            " ".repeat(self.name.saturating_sub(line.width())).into(),
+            Span::styled(format!(" {word:STATE_WIDTH$}"), style),
             Span::styled(
                 format!(" {named}{}", " ".repeat(self.animator - named.width())),
                 theme.muted,

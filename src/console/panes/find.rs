@@ -18,7 +18,7 @@ const FIELD: u16 = 30;
 pub fn draw(state: &State, areas: &Areas, buffer: &mut Buffer) {
     let Some(find) = &state.find else { return };
     let (area, page) = match (state.reader(), state.focus) {
-        (Some(reader), _) => (areas.reader(), Some(&reader.page)),
+        (Some(reader), _) => (areas.reader, Some(&reader.page)),
         (None, pane @ Pane::Inspector) => (areas.of(pane), Some(&state.inspector.page)),
         (None, pane @ Pane::Next) => (areas.of(pane), Some(&state.next.page)),
         (None, pane) => (areas.of(pane), None),

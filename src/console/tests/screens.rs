@@ -35,7 +35,7 @@ pub fn snapshot_of(name: &str, bench: &mut Bench) {
     });
 }
 
-/// Writes what a terminal would be sent, for `docs/pictures/draw` to make a picture of.
+/// Writes what a terminal would be sent, for `benches/run picture` to make a picture of.
 fn record(bench: &mut Bench, stem: &Path) {
     for theme in ["light", "dark"] {
         bench.handle(Message::Themed(Ok(Theme::load(theme, None).unwrap().into())));

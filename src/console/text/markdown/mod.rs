@@ -59,6 +59,8 @@ struct Written {
     lists: Vec<Option<u64>>,
     links: Vec<String>,
     code: Option<Highlighter>,
+    /// The text so far of a code block that holds Markdown, which may hold code in its turn.
+    quoted: Option<String>,
     table: Vec<Vec<Line<'static>>>,
     gap: bool,
 }
@@ -105,6 +107,10 @@ impl Renderer<'_> {
                 style = style.underlined();
             }
             Tag::BlockQuote(_) => self.indent(Span::styled("▎ ", theme.muted), true),
+            Tag::CodeBlock(CodeBlockKind::Fenced(language)) if &*language == "markdown" => {
+                self.indent(Span::styled("│ ", theme.faint), true);
+                self.written.quoted = Some(String::new());
+            }
             Tag::CodeBlock(kind) => {
                 self.indent(Span::styled("│ ", theme.faint), true);
                 self.written.code = Some(Highlighter::new(match &kind {
@@ -144,6 +150,10 @@ impl Renderer<'_> {
                 self.written.margins.pop();
             }
             TagEnd::BlockQuote(_) | TagEnd::CodeBlock => {
+                for line in highlight(&self.written.quoted.take().unwrap_or_default(), self.theme) {
+                    self.written.line = line;
+                    self.write_line();
+                }
                 self.end_block();
                 self.written.margins.pop();
                 self.written.code = None;
@@ -167,6 +177,9 @@ impl Renderer<'_> {
     }
 
     fn text(&mut self, text: &str) {
+        if let Some(quoted) = &mut self.written.quoted {
+            return quoted.push_str(text);
+        }
         for piece in text.split_inclusive('\n') {
             let line = piece.trim_end_matches(['\r', '\n']);
             match &mut self.written.code {
