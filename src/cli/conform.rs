@@ -42,6 +42,10 @@ impl Conform {
             _ if found.trials.iter().any(|it| it.state == State::Undecided) => {
                 (Exit::Undecided, "undecided")
             }
+            // Doing nothing is not the same as doing something that leaves no trace.
+            _ if found.trials.iter().any(|it| it.was_idle != found.trials[0].was_idle) => {
+                (Exit::Failed, "different")
+            }
             _ if found.differences.is_empty() => (Exit::Done, "same"),
             _ => (Exit::Failed, "different"),
         };
@@ -103,6 +107,7 @@ fn report(Conformance { trials, differences, .. }: &Conformance, exit: Exit) -> 
             styled(NOTABLE, format_args!("Stopped at a decision, with {found} up to there."))
         }
         Exit::Done => styled(GOOD, "The same status, gates, messages and files."),
+        _ if differences.is_empty() => styled(BAD, "Not every animator could run it."),
         _ => styled(BAD, format_args!("{found}.")),
     };
     lines.push(format!("\n{verdict}"));

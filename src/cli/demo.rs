@@ -7,8 +7,8 @@ use super::{Context, Exit, print};
 use crate::client::{self, Role, Session, Start};
 use crate::protocol::request::{Chirp, Typed};
 
-const RUNNING: &str = "A sprint has started. When it asks you to issue W-1, press a, then enter.";
-const PAUSED: &str = "A sprint is waiting. Press s to take one step, or space to let it run.";
+const RUNNING: &str = "A sprint has started. When it needs you, press a, then enter.";
+const PAUSED: &str = "A sprint is waiting. Press s for one step, or space to run.";
 
 pub async fn demo(console: Open, context: &Context) -> Result<Exit> {
     console.check()?;

@@ -41,6 +41,11 @@ pub fn start(client: &Client, errand: Errand) -> LocalBoxFuture<'static, Message
             .map_ok(|told| Settlement { told, is_stale: false })
             .map(move |retried| Message::Settled(id, retried))
             .boxed_local(),
+        Errand::HandBack(id, message) => client
+            .ask(Amend(message, Amendment::HandBack))
+            .map_ok(|()| Settlement { told: amended(&Amendment::HandBack), is_stale: false })
+            .map(move |handed| Message::Settled(id, handed))
+            .boxed_local(),
         Errand::Retry(run) => retry(client, run).map(Message::Done).boxed_local(),
         Errand::Cancel(run) => done(
             client.ask(Cancel { run: run.to_string() }),
@@ -104,6 +109,8 @@ fn amended(amendment: &Amendment) -> String {
     match amendment {
         Amendment::Hold => "Held. Other messages pass it".into(),
         Amendment::Release => "Released".into(),
+        Amendment::Hasten => "Its timer is over".into(),
+        Amendment::HandBack => "Handed back".into(),
         Amendment::Drop => "Dropped".into(),
         Amendment::Edit(_) => "Edited".into(),
         Amendment::Swap(Some(animator)) => format!("This step goes to {animator}"),

@@ -95,6 +95,7 @@ pub enum Errand {
     /// A notice whose chirp has been sent in other words.
     Supersede(AskId),
     RetryFrom(AskId, RunId),
+    HandBack(AskId, MessageId),
     Retry(RunId),
     Cancel(RunId),
     Break(Break),

@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use super::Engine;
 use super::draft::Draft;
 use crate::model::{
-    ActivationId, Animator, Attempt, Change, Item, ItemKey, Message, MessageId, Outcome, Record,
-    RunEnd, Stage, fold,
+    ActivationId, Animator, AskKind, Attempt, Change, HopKind, Item, ItemKey, Message, MessageId,
+    Outcome, Record, RunEnd, Stage, fold,
 };
 
 const DROPPED: &str = "a person dropped it";
@@ -55,6 +55,33 @@ impl Engine {
     pub(super) fn hold(&self, id: MessageId, is_held: bool) -> Result<Record, String> {
         let message = self.unstarted(id)?;
         Ok(replacing(message, Message { is_held, ..Message::clone(message) }))
+    }
+
+    pub(super) fn hasten(&self, id: MessageId) -> Result<Record, String> {
+        let message = self.unstarted(id)?;
+        let Stage::Timed(_) = message.stage else {
+            return Err(format!("{} has no timer", message.title()));
+        };
+        let (stage, order) = (Stage::Ready, self.state.next_order());
+        Ok(replacing(message, Message { stage, order, ..Message::clone(message) }))
+    }
+
+    /// Withdraws the question that a person took on in an animator's place.
+    pub(super) fn hand_back(&self, id: MessageId, now: Timestamp) -> Result<Record, String> {
+        let message = self.state.message(id).filter(|it| it.swap == Some(Animator::Human));
+        let asked = message.and_then(|message| match message.stage {
+            Stage::Asked(ask) => Some((message, self.state.ask(ask)?)),
+            _ => None,
+        });
+        let (message, ask) = asked
+            .filter(|(_, ask)| matches!(ask.kind, AskKind::Question { .. }))
+            .ok_or("only a step that was swapped to a person can be handed back")?;
+        let mut draft = Draft::new(self, message.run, &message.entity, now);
+        draft.remove(ItemKey::Ask(ask.id));
+        let (method, attempt) = (message.label(), message.attempts + 1);
+        draft.note(&message.entity, HopKind::Retry { method, attempt, after: None });
+        draft.keep(Message { swap: None, ..Message::clone(message) }, Stage::Ready);
+        Ok(draft.seal())
     }
 
     pub(super) fn swap(&self, id: MessageId, name: Option<&str>) -> Result<Record, String> {

@@ -80,6 +80,9 @@ pub enum Input {
     /// Set a waiting message aside, or let it go on.
     Hold(MessageId, bool),
     Drop(MessageId),
+    /// End its timer now.
+    Hasten(MessageId),
+    HandBack(MessageId),
     /// Replace a waiting message's call with this Do.
     Edit(MessageId, String),
     /// Give a waiting message to this animator, or back to its own.
@@ -171,6 +174,8 @@ impl Engine {
             Input::Cancel(run) => self.cancel(run, now),
             Input::Retry(run) => self.retry(run, now),
             Input::Hold(message, is_held) => self.hold(message, is_held),
+            Input::Hasten(message) => self.hasten(message),
+            Input::HandBack(message) => self.hand_back(message, now),
             Input::Drop(message) => self.discard(message, now),
             Input::Edit(message, text) => self.edit(message, &text),
             Input::Swap(message, name) => self.swap(message, name.as_deref()),

@@ -60,6 +60,10 @@ pub enum Amendment {
     /// Others pass it until it is released.
     Hold,
     Release,
+    /// Ends its timer now.
+    Hasten,
+    /// Gives a step that a person has been asked to do back to its own animator.
+    HandBack,
     /// Its caller gets a failed return.
     Drop,
     /// A new `do METHOD with …`. A continuation keeps its method.

@@ -129,6 +129,8 @@ pub struct AskView {
     pub id: AskId,
     /// The message that asks. It stays the same when the question is put again.
     pub message: Option<MessageId>,
+    /// The step was swapped to a person, and can be handed back.
+    pub is_swapped: bool,
     pub run: RunId,
     pub kind: AskViewKind,
     pub entity: EntityName,

@@ -38,6 +38,8 @@ impl Runtime {
         let input = match amendment {
             Amendment::Hold => Input::Hold(id, true),
             Amendment::Release => Input::Hold(id, false),
+            Amendment::Hasten => Input::Hasten(id),
+            Amendment::HandBack => Input::HandBack(id),
             Amendment::Drop => Input::Drop(id),
             Amendment::Edit(statement) => Input::Edit(id, statement),
             Amendment::Swap(animator) => Input::Swap(id, animator),

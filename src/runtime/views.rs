@@ -145,6 +145,8 @@ pub(super) fn ask(engine: &Engine, ask: &Ask) -> AskView {
     };
     AskView {
         id: ask.id,
+        is_swapped: matches!(ask.kind, AskKind::Question { message, .. }
+            if engine.state().message(message).is_some_and(|it| it.swap.is_some())),
         message: ask.kind.message(),
         run: ask.run,
         kind: if ask.kind.is_decision() { AskViewKind::Decision } else { AskViewKind::Notice },

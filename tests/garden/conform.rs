@@ -83,7 +83,7 @@ fn no_animator_can_write_outside_its_copy() {
     }
     let unconfined = Scripted::of("none", "# To go\n```sh\ntrue\n```\n");
     let ran = unconfined.run(&["conform", "e", "do go", "--animators", "shell,python"]);
-    ran.says("nothing confines").says("python found nothing to run");
+    ran.exits(1).says("nothing confines").says("python found nothing to run");
 }
 
 #[test]

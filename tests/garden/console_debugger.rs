@@ -168,7 +168,31 @@ fn a_file_is_edited_in_place_and_then_in_the_editor_and_one_answer_counts() {
         .press("\x1b")
         .shows("Timeline")
         .press("a");
-    console.shows("final text").press("1");
+    console.shows("│ final text").press("1");
     console.until("the post", |_| garden.read("e/posted.md") == "final text\n").shows("at rest");
     console.press("q").ends();
+}
+
+#[test]
+fn a_step_is_handed_back_and_a_timer_is_cut_short() {
+    both_ways(
+        &format!("{NESTED}\n# To later\n\nDo leaf with n = 2 after 1h\n"),
+        |garden, console| {
+            console
+                .press("ce do leaf with n = 1\r")
+                .shows("next: e leaf")
+                .press("m")
+                .shows("hand back");
+            console.press("\x12").shows("Handed back").press("s");
+            console.until("its own step", |_| garden.read("e/seen") == "1;");
+            console
+                .press("ce do later\rs")
+                .shows("1 timer")
+                .press("\t\t")
+                .shows("! now")
+                .press("s");
+            console.until("the timed step", |_| garden.read("e/seen") == "1;2;").shows("✓ e leaf");
+            console.until("its end", |console| !console.screen().contents().contains("active"));
+        },
+    );
 }

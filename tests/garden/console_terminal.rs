@@ -97,7 +97,6 @@ fn a_panic_gives_the_terminal_back_before_its_message() {
     let mut console = Console::open_with(&garden, &command, &[("DOOMED", "1")]);
     garden.write("panic", "");
     console.until("the panic", |console| console.wrote("as planned")).press("\n");
-    garden.chirp("e", "do say with text = hi");
     console.ends_with(101);
     assert!(console.screen().contents().contains("as planned"));
 }

@@ -34,7 +34,7 @@ pub const BINDINGS: &[Binding] = {
     use Scope as S;
     use Way::{Next, Previous};
     &[
-        bind(S::Stepping, "pause", "space", A::Pause, "pause", "pause or resume"),
+        bind(S::Stepping, "pause", "space", A::Pause, "pause", "pause or continue"),
         bind(S::Stepping, "step", "s", A::Step(Reach::One), "step", "pause, then step once"),
         bind(S::Stepping, "step-over", "n", A::Step(Reach::Over), "over", "step over its Haves"),
         bind(S::Stepping, "step-out", "o", A::Step(Reach::Out), "out", "step out to the caller"),
@@ -45,7 +45,7 @@ pub const BINDINGS: &[Binding] = {
         bind(S::Garden, "chirp", "c", A::Chirp, "chirp", "send a message"),
         bind(S::Garden, "commands", ":", A::Palette, "commands", "all commands, by name"),
         bind(S::Garden, "zoom", "z", A::Zoom, "zoom", "zoom the pane"),
-        bind(S::Garden, "open", "enter", A::Enter, "", "go in; unfold tool calls"),
+        bind(S::Garden, "open", "enter", A::Enter, "", "go in, or unfold"),
         bind(S::Garden, "mouse", "M", A::Mouse, "", "free or take the mouse"),
         bind(S::Garden, "help", "?", A::Help, "help", "list the keys"),
         bind(S::Garden, "quit", "q", A::Quit, "quit", "quit"),
@@ -56,6 +56,7 @@ pub const BINDINGS: &[Binding] = {
         bind(S::Message, "swap", "w", On(Deed::Swap), "", "swap its animator"),
         bind(S::Message, "stand-in", "m", On(Deed::StandIn), "", "answer it yourself"),
         bind(S::Message, "hold", "H", On(Deed::Hold), "", "hold or release it"),
+        bind(S::Message, "hasten", "!", On(Deed::Hasten), "", "end its timer now"),
         bind(S::Message, "drop", "x", On(Deed::Drop), "", "drop it"),
 
         bind(S::Row, "one-run", "r", A::OneRun, "", "show one run or all"),
@@ -89,6 +90,7 @@ pub const BINDINGS: &[Binding] = {
         bind(S::Notice, "next-notice", "right l", A::Ask(Next), "", ""),
         bind(S::Choices, "choose", "1 2 3 4 5 6 7 8 9", A::Choose, "choose", "pick a choice"),
         bind(S::Answer, "send-answer", "enter", A::SendAnswer, "send", "send the answer"),
+        bind(S::Answer, "hand-back", "ctrl-r", A::HandBack, "hand back", "hand a step back"),
         bind(S::Answer, "new-line", "ctrl-j alt-enter shift-enter", A::NewLine, "new line", "new line"),
         bind(S::Answer, "answer-files", "ctrl-o", On(Deed::Files), "", "read the files it names"),
         bind(S::Answer, "answer-editor", "ctrl-g", A::Compose, "$EDITOR", "write it in $EDITOR"),
@@ -112,6 +114,9 @@ pub const BINDINGS: &[Binding] = {
         bind(S::Find, "previous-match", "up ctrl-p", A::Match(Previous), "previous", ""),
         bind(S::Find, "next-match", "down ctrl-n", A::Match(Next), "next", ""),
         bind(S::Find, "close-find", "esc", A::Back, "close", ""),
+        bind(S::Found, "match-below", "n", A::Match(Next), "next match", ""),
+        bind(S::Found, "match-above", "N", A::Match(Previous), "previous", ""),
+        bind(S::Found, "clear-find", "esc", A::Back, "clear", ""),
         bind(S::Picker, "pick", "enter ctrl-j", A::Accept, "choose", ""),
         bind(S::Picker, "previous-pick", "up ctrl-p shift-tab", A::Highlight(Previous), "up", ""),
         bind(S::Picker, "next-pick", "down ctrl-n tab", A::Highlight(Next), "down", ""),

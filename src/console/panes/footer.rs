@@ -65,6 +65,8 @@ fn word(state: &State, Bound { binding, .. }: &Bound) -> Option<&'static str> {
         (Action::Perform, _) if urgency == Some(Urgency::Failure) => "retry",
         (Action::Perform, _) if urgency == Some(Urgency::News) => "dismiss",
         (Action::Dismiss, _) if urgency == Some(Urgency::News) => return None,
+        (Action::HandBack, _) if !ask?.is_swapped => return None,
+        (Action::Step(Reach::Over), _) if state.find.is_some() => return None,
         (Action::EditChirp, _) if ask?.suggests.is_none() => return None,
         (Action::Ask(_), _) if state.inbox.asks.len() < 2 => return None,
         (Action::Compare, _) => match reading? {

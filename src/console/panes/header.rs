@@ -17,6 +17,9 @@ pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
     let (theme, area) = (&state.theme, area.inner(Margin::new(1, 0)));
     let name = status.root.file_name().unwrap_or_default().to_string_lossy();
     let mode = match (status.paused, status.active.is_empty() && status.next.is_none()) {
+        _ if state.is_unanswered() => {
+            Span::styled(" ! the runtime does not answer ", theme.failed.reversed())
+        }
         (true, _) => {
             Span::styled(format!(" {} ", pause(status)), theme.attention.reversed().bold())
         }
@@ -43,11 +46,17 @@ pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
 }
 
 fn pause(status: &StatusView) -> String {
+    let awaits = match (status.decisions, status.timers) {
+        _ if !status.active.is_empty() => "",
+        (1.., _) => ", awaiting you",
+        (_, 1..) => ", awaiting a timer",
+        _ => "",
+    };
     match (&status.debug.stopped_by, status.debug.reaching) {
         (Some(Breakpoint::Failure), _) => "◉ stopped at a failure".into(),
         (Some(_), _) => "◉ breakpoint".into(),
-        (None, Some(Reach::Over)) => "▷ stepping over".into(),
-        (None, Some(Reach::Out)) => "▷ stepping out".into(),
+        (None, Some(Reach::Over)) => format!("▷ stepping over{awaits}"),
+        (None, Some(Reach::Out)) => format!("▷ stepping out{awaits}"),
         (None, _) => "‖ paused".into(),
     }
 }
@@ -85,7 +94,7 @@ fn spending(state: &State, status: &StatusView) -> Line<'static> {
 fn needs(state: &State, status: &StatusView) -> Line<'static> {
     let theme = &state.theme;
     let pressing = state.inbox.asks.iter().filter(|ask| ask.urgency != Urgency::News).count();
-    let pressing = pressing.max(status.decisions);
+    let pressing = pressing.saturating_sub(state.inbox.is_gone.into()).max(status.decisions);
     match (pressing, status.notices) {
         (0, 0) => Span::default(),
         (0, notices) => Span::styled(format!("◆ {}", words::count(notices, "notice")), theme.muted),

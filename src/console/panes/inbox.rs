@@ -1,7 +1,7 @@
 //! "Needs you": one decision or notice, and the ways to deal with it.
 
 use ratatui::buffer::Buffer;
-use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::layout::{Constraint, Layout, Position, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui_textarea::TextArea;
@@ -99,8 +99,15 @@ fn choices(state: &State, ask: &AskView, width: usize) -> Vec<Line<'static>> {
     let mut lines = vec![Line::default()];
     for (number, choice) in (1..).zip(&ask.choices) {
         let key = if number <= 9 { format!(" {number} ") } else { " · ".into() };
-        let choice =
-            vec![Span::styled(key, state.theme.key.reversed()), format!(" {choice}  ").into()];
+        let is_picked =
+            state.inbox.picked.is_some_and(|(digit, _)| digit.to_digit(10) == Some(number));
+        let style = if is_picked { state.theme.ok.bold().underlined() } else { Style::new() };
+        let choice = vec![
+            Span::styled(key, state.theme.key.reversed()),
+            " ".into(),
+            Span::styled(choice, style),
+            "  ".into(),
+        ];
         let choice = fit(choice, width);
         match lines.last_mut() {
             Some(line) if line.width() + choice.width() <= width => line.extend(choice),
@@ -108,6 +115,24 @@ fn choices(state: &State, ask: &AskView, width: usize) -> Vec<Line<'static>> {
         }
     }
     lines
+}
+
+/// The digit of the choice that is drawn there.
+pub fn choice_at(state: &State, within: Rect, at: Position) -> Option<char> {
+    let (ask, area) = (state.inbox.current()?, parts(state, within).offers);
+    let lines = offers(state, ask, area.width);
+    let line = lines.get(usize::from(at.y - area.contains(at).then_some(area.y)?))?;
+    let (mut x, mut digit) = (usize::from(area.x), None);
+    for span in line {
+        if span.style == state.theme.key.reversed() {
+            digit = span.content.trim().parse().ok();
+        }
+        x += span.width();
+        if x > usize::from(at.x) {
+            return digit;
+        }
+    }
+    None
 }
 
 pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {

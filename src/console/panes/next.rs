@@ -9,6 +9,7 @@ use super::tabs;
 use crate::console::actions::{Action, Deed};
 use crate::console::layout::inside;
 use crate::console::state::{Next, Pane, State, Tab};
+use crate::model::Animator;
 
 const NAME: &str = "Next";
 const GAP: &str = " · ";
@@ -25,7 +26,8 @@ pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
     let mut title = Line::from(vec![frame.name(NAME), Span::styled(GAP, theme.muted)]);
     title.extend(tabs::line(&frame, &Next::TABS, next.tab(), theme));
     let style = if preview.message.swapped.is_some() { theme.attention } else { theme.muted };
-    frame.top(title, Span::styled(format!("by {}", preview.animator), style).into());
+    let by = (preview.animator != Animator::None).then(|| format!("by {}", preview.animator));
+    frame.top(title, Span::styled(by.unwrap_or_default(), style).into());
     let deeds = [
         (Deed::Edit, "edit"),
         (Deed::Swap, "swap"),
@@ -33,6 +35,8 @@ pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
         (Deed::Hold, if preview.message.is_held { "release" } else { "hold" }),
         (Deed::Drop, "drop"),
     ];
-    let deeds = deeds.map(|(deed, word)| (Action::On(deed), word));
+    let hasten = preview.message.due.map(|_| (Deed::Hasten, "now"));
+    let deeds: Vec<_> =
+        hasten.into_iter().chain(deeds).map(|(deed, word)| (Action::On(deed), word)).collect();
     frame.bottom(hints(state, &deeds, inside(area).width), Line::default());
 }

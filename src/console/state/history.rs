@@ -122,7 +122,14 @@ impl History {
         };
     }
 
+    pub fn unfold(&mut self, is_unfolded: bool) {
+        if std::mem::replace(&mut self.chart.is_unfolded, is_unfolded) != is_unfolded {
+            self.chart.redo(&self.entries);
+        }
+    }
+
     pub fn follow(&mut self) {
+        self.unfold(false);
         (self.selection, self.wanted) = (None, None);
     }
 

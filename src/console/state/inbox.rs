@@ -1,6 +1,7 @@
 //! Open decisions and notices, and the answers that are being written.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use jiff::Timestamp;
 use ratatui_textarea::{TextArea, WrapMode};
@@ -29,6 +30,10 @@ pub struct Inbox {
     drafts: HashMap<Matter, TextArea<'static>>,
     /// The draft is a note, and the next key picks the choice that it goes with.
     pub is_choosing: bool,
+    /// A digit that was pressed, and when. It is a choice unless it turns out to begin a note.
+    pub picked: Option<(char, Timestamp)>,
+    /// The current one was dealt with elsewhere, and stays only to catch the keys meant for it.
+    pub is_gone: bool,
     /// The message whose question the user is about to go to.
     pub expected: Option<MessageId>,
     pub files: Option<(AskId, Vec<NamedFile>)>,
@@ -41,6 +46,8 @@ pub struct Inbox {
 }
 
 impl Inbox {
+    pub const SECOND_THOUGHT: Duration = Duration::from_millis(400);
+
     pub fn current(&self) -> Option<&AskView> {
         self.asks.get(self.index)
     }
@@ -73,10 +80,12 @@ impl Inbox {
         let was = self.current().cloned();
         let was_about = was.as_ref().map(matter);
         let drafted = !self.draft_is_empty();
+        self.is_gone = false;
         self.index = match &was {
             Some(was) if keyboard => {
                 asks.iter().position(|ask| matter(ask) == matter(was)).unwrap_or_else(|| {
                     self.refusal.get_or_insert("This was dealt with elsewhere.".into());
+                    self.is_gone = true;
                     asks.insert(0, was.clone());
                     0
                 })
@@ -114,7 +123,9 @@ impl Inbox {
 
     fn turned(&mut self) {
         self.page.reset();
-        (self.refusal, self.is_choosing) = (None, false);
+        self.is_choosing = false;
+        self.refusal =
+            self.picked.take().map(|_| "The question changed, so nothing was sent.".into());
     }
 
     pub fn settle(&mut self, id: AskId, keeps_draft: bool) {
@@ -157,7 +168,9 @@ impl Inbox {
         let text = self.draft_text();
         let first = fold(text.trim().lines().next().unwrap_or_default().trim());
         let choices = self.current().map_or(&[][..], |ask| &ask.choices);
-        (1..=9).contains(&choices.len()) && !choices.iter().any(|choice| fold(choice) == first)
+        !self.is_gone
+            && (1..=9).contains(&choices.len())
+            && !choices.iter().any(|choice| fold(choice) == first)
     }
 
     pub fn draft_is_empty(&self) -> bool {

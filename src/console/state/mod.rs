@@ -148,7 +148,8 @@ impl Flash {
 pub struct Pulls {
     pub overview_stale: bool,
     pub details_stale: bool,
-    pub in_flight: bool,
+    /// When the pull that is in flight was asked for.
+    pub asked: Option<Timestamp>,
     /// The user paused or resumed after the last overview was asked for, so it cannot know.
     pub pause_is_newer: bool,
     /// The message whose preview was last asked for.
@@ -156,8 +157,10 @@ pub struct Pulls {
 }
 
 impl Pulls {
+    const PATIENCE: Duration = Duration::from_secs(2);
+
     pub fn wanted(&self) -> bool {
-        !self.in_flight && (self.overview_stale || self.details_stale)
+        self.asked.is_none() && (self.overview_stale || self.details_stale)
     }
 }
 
@@ -201,7 +204,19 @@ impl State {
         let is_seeking = self.find.as_ref().is_some_and(|find| find.seeking.is_some());
         let is_busy = !self.active().is_empty() || self.reader().is_some_and(Reader::is_running);
         let spinner = (is_busy || is_seeking).then_some(words::SPINNER_FRAME);
-        spinner.or_else(|| self.flash.as_ref()?.remaining(self.now))
+        let left = |since, all: Duration| all.saturating_sub(words::between(since, self.now));
+        let picked = self.inbox.picked.map(|(_, at)| left(at, Inbox::SECOND_THOUGHT));
+        let asked = self.pulls.asked.filter(|_| !self.is_unanswered());
+        let flash = self.flash.as_ref().and_then(|flash| flash.remaining(self.now));
+        [spinner, picked, asked.map(|at| left(at, Pulls::PATIENCE)), flash]
+            .into_iter()
+            .flatten()
+            .min()
+    }
+
+    /// The runtime's process may be suspended.
+    pub fn is_unanswered(&self) -> bool {
+        self.pulls.asked.is_some_and(|at| words::between(at, self.now) >= Pulls::PATIENCE)
     }
 
     /// The entity that the user chose, or else the one that the timeline points to.
@@ -261,8 +276,10 @@ impl State {
     pub fn scopes(&self) -> Vec<Scope> {
         use Scope::{Always, Answer, Choices, Find, Inbox, Notice, Paging, Panes};
         let ask = self.inbox.current().filter(|_| self.focus == Pane::Inbox);
-        match (&self.dialog, ask) {
-            _ if self.find.as_ref().is_some_and(|find| find.is_open) => vec![Find, Paging, Always],
+        let mut scopes = match (&self.dialog, ask) {
+            _ if self.find.as_ref().is_some_and(|find| find.is_open) => {
+                return vec![Find, Paging, Always];
+            }
             (Some(dialog), _) => [dialog.scopes(), &[Always]].concat(),
             (None, None) => Scope::PANE.into(),
             (None, Some(ask)) if ask.kind == AskViewKind::Notice => {
@@ -272,7 +289,9 @@ impl State {
                 vec![Choices, Answer, Inbox, Paging, Panes, Always]
             }
             (None, Some(_)) => vec![Answer, Inbox, Paging, Panes, Always],
-        }
+        };
+        scopes.splice(..0, self.find.as_ref().map(|_| Scope::Found));
+        scopes
     }
 }
 

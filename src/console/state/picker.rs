@@ -32,6 +32,7 @@ pub enum Choice {
     Act(Action),
     Theme(&'static str),
     Break(Break),
+    NoBreaks,
     Amend(Amend),
 }
 
@@ -65,7 +66,7 @@ impl Picker {
         self.matches().nth(self.highlighted).map(|offer| offer.choice.clone())
     }
 
-    /// A name counts for more than a description, and a whole name for most.
+    /// The best is a whole name, then the start of one, then any words, then scattered letters.
     pub fn narrow(&mut self) {
         let typed = self.editor.lines().join(" ");
         let pattern = |kind| Pattern::new(&typed, CaseMatching::Ignore, Normalization::Smart, kind);
@@ -75,10 +76,12 @@ impl Picker {
             pattern.score(Utf32Str::new(text, &mut buffer), &mut matcher)
         };
         let scored = self.offers.iter().enumerate().filter_map(|(index, offer)| {
-            let scores = (score(&loose, &offer.name), score(&strict, &offer.about));
-            let rank =
-                (offer.name == typed.trim(), scores.0, scores.1.is_some() && scores.0.is_none());
-            (scores != (None, None)).then_some((std::cmp::Reverse(rank), index))
+            let is_within = score(&strict, &format!("{} {}", offer.name, offer.about)).is_some();
+            let scattered = score(&loose, &offer.name).filter(|_| !is_within);
+            let (is_whole, is_start) =
+                (offer.name == typed.trim(), offer.name.starts_with(typed.trim()));
+            let rank = std::cmp::Reverse((is_whole, is_start, is_within, scattered));
+            (is_within || scattered.is_some()).then_some((rank, index))
         });
         let mut scored: Vec<_> = scored.collect();
         scored.sort_unstable();

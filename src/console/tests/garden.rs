@@ -188,6 +188,7 @@ impl Garden {
         self.now += Duration::from_millis(1);
         self.asks.push_mut(AskView {
             message: None,
+            is_swapped: false,
             id: AskId(self.now.as_millisecond() as u64),
             run: RUN,
             kind,

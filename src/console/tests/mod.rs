@@ -135,6 +135,11 @@ impl Bench {
             if self.state.pulls.wanted() {
                 self.handle(Message::PullDue);
             }
+            if self.state.inbox.picked.is_some() {
+                self.garden.now += self.state.next_tick().unwrap();
+                self.handle(Message::Tick);
+                continue;
+            }
             if self.errands.is_empty() {
                 return self;
             }

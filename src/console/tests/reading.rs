@@ -6,7 +6,7 @@ use ratatui::style::Modifier;
 use tempfile::TempDir;
 
 use super::Bench;
-use super::garden::{Garden, ORDERS};
+use super::garden::{BUILDER, Garden, ORDERS, back, have, hop};
 use super::screens::{snapshot, snapshot_of};
 use crate::console::actions::Way;
 use crate::console::editor::Document;
@@ -156,6 +156,46 @@ fn the_mouse_selects_scrolls_and_presses_keys() {
         .click("○ planner")
         .shows("Hopper · team/planner")
         .click("commands")
-        .click("pause or resume");
+        .click("pause or continue");
     assert_eq!(bench.garden.told, ["pause true"]);
+}
+
+#[test]
+fn a_note_may_begin_with_a_digit_and_a_choice_may_be_clicked() {
+    let (mut bench, _folder) = reviewing();
+    bench.press("ajunk\x152 typos").shows("› 2 typos");
+    assert!(bench.garden.told.is_empty());
+    assert_eq!(bench.click("publish  ").garden.told, ["Publish this: Some(\"publish\\n2 typos\")"]);
+}
+
+#[test]
+fn output_flows_again_after_a_search_and_n_is_then_the_next_match() {
+    let mut bench = printing("one\ntwo\n".into());
+    bench
+        .press("\r/two\r")
+        .change(|it| it.printed.values_mut().for_each(|text| *text += "three\n"));
+    assert!(bench.shows("three").press("n").garden.told.is_empty());
+    assert_eq!(bench.press("\x1bn").garden.told, ["pause true"]);
+}
+
+#[test]
+fn a_wide_join_is_unfolded_by_enter_or_by_a_search() {
+    let mut garden = Garden::of(&[ORDERS, BUILDER]);
+    garden.step(ORDERS, "split", [hop(ORDERS, BUILDER, have("test", 12, Some("split+1")))]);
+    for returned in 1..=12 {
+        let step =
+            garden.step(BUILDER, "test", [hop(BUILDER, ORDERS, back(returned, 12, "split+1"))]);
+        step.call.args.insert("order".into(), format!("W-{returned}").into());
+    }
+    let mut bench = Bench::new(garden);
+    bench.press("kk\r").shows("return 1/12").press("\x1b").shows("test ×12").hides("return 1/12");
+    bench.press("/w-7").shows("order=W-7");
+}
+
+#[test]
+fn a_runtime_that_does_not_answer_is_named() {
+    let mut bench = Bench::new(Garden::sprint());
+    bench.handle(Message::Changed).handle(Message::PullDue);
+    bench.garden.now += bench.state.next_tick().unwrap();
+    bench.handle(Message::Tick).shows("does not answer").settle().hides("does not answer");
 }

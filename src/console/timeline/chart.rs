@@ -18,6 +18,8 @@ pub struct Chart {
     /// In order of appearance.
     pub lanes: IndexSet<EntityName>,
     pub stretches: Vec<Stretch>,
+    /// Every row of a wide join is shown.
+    pub is_unfolded: bool,
     runs: HashMap<RunId, OpenRun>,
 }
 
@@ -91,7 +93,8 @@ impl Chart {
 
     /// Lays out other entries instead. The lanes that remain keep their order.
     pub fn redo<'a>(&mut self, entries: impl IntoIterator<Item = &'a Entry>) {
-        let before = std::mem::take(self).lanes;
+        let fresh = Self { is_unfolded: self.is_unfolded, ..Self::default() };
+        let before = std::mem::replace(self, fresh).lanes;
         entries.into_iter().for_each(|entry| self.push(entry));
         self.lanes.sort_by_cached_key(|lane| before.get_index_of(lane).unwrap_or(usize::MAX));
     }
@@ -142,7 +145,10 @@ impl Chart {
         let (Some(hop), Some(entity)) = (hop, entity) else { return };
         match hop {
             HopKind::Asked { .. } => self.begin(run, entity, Wait::Person),
-            HopKind::Answered => self.end(run, entity, Wait::Person),
+            // A step that is handed back is sent again without an answer.
+            HopKind::Answered | HopKind::Retry { after: None, .. } => {
+                self.end(run, entity, Wait::Person)
+            }
             HopKind::Return { returned, of, resumes, .. } if returned >= of => {
                 if resumes.is_some() && !run.waits.contains_key(&(entity.clone(), Wait::Return)) {
                     // Its Have is older than the history at hand.
@@ -166,7 +172,7 @@ impl Chart {
     }
 
     fn place(&mut self, fold: Option<&mut Fold>, mut row: Row) {
-        let Some(fold) = fold else { return self.rows.push(row) };
+        let Some(fold) = fold.filter(|_| !self.is_unfolded) else { return self.rows.push(row) };
         let next = self.rows.len();
         let index = *fold.rows.entry(Likeness::of(&row)).or_insert(next);
         let completes = fold.open_joins == 1

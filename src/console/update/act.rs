@@ -15,7 +15,11 @@ impl Turn<'_> {
             Action::Pause => self.pause(!self.state.paused() || self.state.is_reaching()),
             Action::Step(reach) => self.step(reach),
             Action::Attend => self.attend(),
-            Action::Chirp => self.open(Dialog::Chirp),
+            Action::Chirp => {
+                // What was left unsent is offered again, and typing replaces it.
+                state.prompt.editor.select_all();
+                self.open(Dialog::Chirp);
+            }
             Action::Find => self.open_find(),
             Action::Palette => self.open_palette(),
             Action::Help => self.open(Reader::of(Reading::Help)),
@@ -52,11 +56,12 @@ impl Turn<'_> {
             Action::Perform => self.perform(),
             Action::Dismiss => self.answer(Some(String::new())),
             Action::EditChirp => self.edit_chirp(),
-            Action::Choose => key.into_iter().for_each(|key| self.choose(key)),
+            Action::Choose => key.into_iter().for_each(|key| self.pick_digit(key)),
             Action::NewLine => {
                 state.inbox.edit().into_iter().for_each(|draft| draft.insert_newline())
             }
             Action::SendAnswer => self.send_draft(),
+            Action::HandBack => self.hand_back(),
             Action::Compose => self.compose(),
             Action::Complete => {
                 let offers = state.prompt.completions(&state.tree.entities);
@@ -82,6 +87,7 @@ impl Turn<'_> {
             Deed::Swap => self.open_animators(),
             Deed::StandIn => self.stand_in(),
             Deed::Hold => self.hold(),
+            Deed::Hasten => self.hasten(),
             Deed::Drop => self.drop_message(),
             Deed::Retry => self.retry(),
             Deed::Cancel => self.cancel(),

@@ -17,7 +17,10 @@ impl Turn<'_> {
     pub fn previewed(&self) -> Acted<&PreviewView> {
         let preview = self.state.next.preview.as_deref();
         let preview = preview.filter(|it| Some(it.message.id) == self.state.message_id());
-        preview.ok_or("This needs a waiting message: pause first, or select one in the hopper")
+        preview.ok_or(match self.state.paused() {
+            true => "No message is next. Select a waiting one in the hopper",
+            false => "This needs a waiting message: pause first, or select one in the hopper",
+        })
     }
 
     pub fn edit_message(&mut self) -> Acted {
@@ -31,6 +34,11 @@ impl Turn<'_> {
         let message = &self.previewed()?.message;
         let amendment = if message.is_held { Amendment::Release } else { Amendment::Hold };
         self.submit(Errand::Amend(Amend(message.id, amendment)));
+        Ok(())
+    }
+
+    pub fn hasten(&mut self) -> Acted {
+        self.submit(Errand::Amend(Amend(self.previewed()?.message.id, Amendment::Hasten)));
         Ok(())
     }
 

@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
-use crossterm::event::KeyEvent;
+use crossterm::event::{KeyCode, KeyEvent};
 
 use super::Turn;
-use crate::console::actions::Deed;
-use crate::console::message::{Errand, Settlement};
-use crate::console::state::{Dialog, Pane, Tone};
+use crate::console::actions::{Action, Deed, Scope};
+use crate::console::message::{Errand, Input, Settlement};
+use crate::console::state::{Dialog, Inbox, Pane, Tone};
+use crate::console::text::words;
 use crate::model::AskId;
 use crate::protocol::{Delivery, Refusal, Sent, Urgency};
 
@@ -56,9 +57,50 @@ impl Turn<'_> {
         (state.prompt.supersedes, state.dialog) = (Some(ask), Some(Dialog::Chirp));
     }
 
-    pub fn choose(&mut self, key: KeyEvent) {
+    /// A note may begin with a digit too, and an answer cannot be taken back.
+    pub fn pick_digit(&mut self, key: KeyEvent) {
+        let Some(digit) = key.code.as_char() else { return };
+        match self.state.inbox.is_choosing {
+            true => self.choose(digit),
+            false => self.state.inbox.picked = Some((digit, self.state.now)),
+        }
+    }
+
+    /// Decides what a digit meant, by the key that follows it or by the lack of one.
+    pub fn settle_digit(&mut self) {
+        let state = &mut *self.state;
+        let Some((digit, at)) = state.inbox.picked else { return };
+        let next = state.held.front();
+        let is_late = words::between(at, state.now) >= Inbox::SECOND_THOUGHT;
+        let is_text = match next {
+            _ if is_late => false,
+            None => return,
+            Some(Input::Key(key)) => {
+                let action = state.keys.find(&Scope::PANE, (*key).into());
+                let goes_on = matches!(action, Some(Action::Attend | Action::Quit));
+                let is_edit = key.code.as_char().is_some() || key.code == KeyCode::Backspace;
+                is_edit && !goes_on
+            }
+            Some(input) => matches!(input, Input::Paste(_)),
+        };
+        state.inbox.picked = None;
+        match is_text {
+            true => state.inbox.set_draft(&digit.to_string()),
+            false => self.choose(digit),
+        }
+    }
+
+    pub fn hand_back(&mut self) {
+        if let Some((ask, message)) =
+            self.state.inbox.current().and_then(|it| Some((it.id, it.message?)))
+        {
+            self.submit(Errand::HandBack(ask, message));
+        }
+    }
+
+    pub fn choose(&mut self, digit: char) {
         let inbox = &mut self.state.inbox;
-        let number = key.code.as_char().and_then(|digit| digit.to_digit(10)).unwrap_or(0) as usize;
+        let number = digit.to_digit(10).unwrap_or(0) as usize;
         let choice = inbox.current().and_then(|ask| ask.choices.get(number.checked_sub(1)?));
         match choice.cloned() {
             None => inbox.refusal = Some(format!("There is no choice {number}.")),

@@ -1,12 +1,13 @@
 //! Opening dialogs, and doing what they were opened for.
 
 use super::Turn;
+use super::rows::animators;
 use crate::console::actions::Way;
 use crate::console::message::{Command, Errand};
 use crate::console::state::{
     Awaited, Choice, Confirm, Confirmed, Dialog, FileDraft, Form, Purpose, Tone,
 };
-use crate::protocol::request::Amend;
+use crate::protocol::request::{Amend, Break};
 use crate::protocol::{Amendment, Refusal};
 
 impl Turn<'_> {
@@ -18,6 +19,10 @@ impl Turn<'_> {
     pub fn accept(&mut self) {
         if let Some(find) = self.state.find.as_mut().filter(|find| find.is_open) {
             (find.is_open, find.seeking) = (false, None);
+            // Output flows again, unless the match is far enough up to hold it.
+            let inspector = &mut self.state.inspector;
+            inspector.is_unfolded |= std::mem::take(&mut inspector.is_searched);
+            self.state.pulls.details_stale = true;
             return;
         }
         match &mut self.state.dialog {
@@ -43,6 +48,9 @@ impl Turn<'_> {
                     let chirp = chirp.clone();
                     self.fork(id, &chirp, &text);
                 }
+                (Purpose::Conform(..), text) if animators(&text).len() < 2 => {
+                    form.refusal = Some("Name two or more, such as python, claude.".into());
+                }
                 (Purpose::Conform(chirp, statement), text) => {
                     let (chirp, statement) = (chirp.clone(), statement.clone());
                     self.conform(&chirp, statement, &text);
@@ -66,6 +74,11 @@ impl Turn<'_> {
             Choice::Act(action) => self.act(action, None),
             Choice::Theme(name) => self.send(Errand::Theme(name)),
             Choice::Break(change) => self.submit(Errand::Break(change)),
+            Choice::NoBreaks => {
+                for breakpoint in self.state.breakpoints().to_vec() {
+                    self.send(Errand::Break(Break(breakpoint, false)));
+                }
+            }
             Choice::Amend(amend) => self.submit(Errand::Amend(amend)),
         }
     }

@@ -22,12 +22,17 @@ impl Turn<'_> {
             (state.inspector.is_searched, state.inspector.page.width) = (true, None);
             state.pulls.details_stale = true;
         }
+        if self.is_in_timeline() {
+            self.state.history.unfold(true);
+        }
         self.count_matches();
     }
 
     pub fn close_find(&mut self) {
         let state = &mut *self.state;
-        state.find = None;
+        if state.find.take().is_some() && state.history.selected().is_none() {
+            state.history.unfold(false);
+        }
         if std::mem::take(&mut state.inspector.is_searched) {
             state.pulls.details_stale = true;
         }
@@ -69,6 +74,10 @@ impl Turn<'_> {
     pub fn find_again(&mut self) {
         let Some(find) = &mut self.state.find else { return };
         (find.seeking, find.is_exhausted) = (None, false);
+        if !find.is_open {
+            find.at = None;
+            return self.count_matches();
+        }
         if self.is_in_timeline() {
             let is_here = self.state.history.selected().and(self.state.history.current());
             let found = is_here.is_some_and(|row| self.is_sought(row))

@@ -29,10 +29,10 @@ impl Turn<'_> {
     }
 
     pub fn release_held(&mut self) {
-        while self.state.status.is_some()
-            && self.state.awaited.is_none()
-            && let Some(input) = self.state.held.pop_front()
-        {
+        while self.state.status.is_some() && self.state.awaited.is_none() {
+            self.settle_digit();
+            let is_free = self.state.awaited.is_none();
+            let Some(input) = self.state.held.pop_front_if(|_| is_free) else { break };
             self.refresh_pages();
             self.state.flash = None;
             match input {
@@ -58,7 +58,13 @@ impl Turn<'_> {
             let rest = KeyEvent::new(key.code, key.modifiers - KeyModifiers::ALT);
             return self.state.held.push_front(Input::Key(rest));
         }
-        self.write(|editor| editor.input(key));
+        let is_control = key.modifiers == KeyModifiers::CONTROL;
+        self.write(|editor| match key.code {
+            // As in a shell. A terminal sends ctrl-/ as ctrl-7.
+            KeyCode::Char('u') if is_control => editor.delete_line_by_head(),
+            KeyCode::Char('7' | '/' | '_') if is_control => editor.undo(),
+            _ => editor.input(key),
+        });
     }
 
     fn paste(&mut self, text: &str) {

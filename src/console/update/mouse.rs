@@ -5,7 +5,7 @@ use ratatui::layout::Position;
 use super::Turn;
 use crate::console::actions::{Action, Motion, Way};
 use crate::console::layout::{self, inside};
-use crate::console::panes::{entities, footer, hopper, inspector, next, picker};
+use crate::console::panes::{entities, footer, hopper, inbox, inspector, next, picker};
 use crate::console::state::{Dialog, Pane, Tab};
 
 const WHEEL_LINES: usize = 3;
@@ -55,6 +55,9 @@ impl Turn<'_> {
         let (within, height) = (inside(area), layout::rows(state, pane));
         let row = (within.y..within.bottom()).position(|y| y == at.y);
         let tab = |tab_at: fn(u16) -> Option<Tab>| tab_at(at.x - area.x).filter(|_| at.y == area.y);
+        if (pane, state.focus) == (Pane::Inbox, Pane::Inbox) {
+            return inbox::choice_at(state, within, at).into_iter().for_each(|it| self.choose(it));
+        }
         let target = match pane {
             Pane::Timeline => row
                 .and_then(|row| Some(state.history.top(height) + row.checked_sub(1)?))

@@ -4,7 +4,7 @@ use super::Turn;
 use crate::console::actions::{Motion, Way};
 use crate::console::layout;
 use crate::console::state::{Dialog, History, Pane, Tab};
-use crate::console::timeline::Kind;
+use crate::console::timeline::{Key, Kind};
 use crate::model::RunId;
 
 impl Turn<'_> {
@@ -53,6 +53,10 @@ impl Turn<'_> {
                         state.inbox.go_to(index);
                         self.focus(Pane::Inbox);
                     }
+                }
+                Some(row) if row.times > 1 && matches!(row.key, Key::Past(..)) => {
+                    state.history.unfold(true);
+                    self.reselected();
                 }
                 Some(row) if matches!(row.kind, Kind::Next(_)) => self.focus(Pane::Next),
                 _ => self.focus(Pane::Inspector),

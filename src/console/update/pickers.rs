@@ -54,7 +54,12 @@ impl Turn<'_> {
                 let choice = Choice::Break(Break(breakpoint.clone(), !is_on));
                 Offer { is_on: Some(is_on), ..Offer::new(breakpoint, about, choice) }
             });
-        let picker = Picker::new("Break on", String::new(), offers.collect());
+        let mut offers: Vec<_> = offers.collect();
+        let none = (state.breakpoints().len() > 1)
+            .then(|| Offer::new("nothing", "clear them all", Choice::NoBreaks));
+        let place = offers.len().min(2);
+        offers.splice(place..place, none);
+        let picker = Picker::new("Break on", String::new(), offers);
         self.open(Dialog::Picker(picker.into()));
     }
 

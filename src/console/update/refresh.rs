@@ -30,7 +30,7 @@ impl Turn<'_> {
         if !std::mem::take(&mut state.pulls.overview_stale) {
             return self.pull_details();
         }
-        state.pulls.in_flight = true;
+        state.pulls.asked = Some(state.now);
         state.pulls.pause_is_newer = false;
         if let Some(Awaited::Pull(deed)) = state.awaited {
             state.awaited = Some(Awaited::PullComing(deed));
@@ -42,7 +42,7 @@ impl Turn<'_> {
 
     fn pull_details(&mut self) {
         let state = &mut *self.state;
-        (state.pulls.in_flight, state.pulls.details_stale) = (true, false);
+        (state.pulls.asked, state.pulls.details_stale) = (Some(state.now), false);
         state.pulls.previewed = state.message_id();
         let limit = state.hopper.limit();
         self.commands.push(Command::Ask(Errand::Details(DetailsWanted {
@@ -112,7 +112,7 @@ impl Turn<'_> {
 
     pub fn take_details(&mut self, Details { hopper, preview, files, inspected }: Details) {
         let state = &mut *self.state;
-        state.pulls.in_flight = false;
+        state.pulls.asked = None;
         state.hopper.take(hopper);
         state.next.take(preview);
         state.pulls.details_stale |= state.pulls.previewed != state.message_id();

@@ -16,6 +16,10 @@ use crate::model::{ActivationId, Call, Chirp, RunId};
 
 const REMAP: &str = " --workdir ";
 
+pub fn animators(typed: &str) -> Vec<&str> {
+    typed.split([',', ' ']).filter(|name| !name.is_empty()).collect()
+}
+
 impl Turn<'_> {
     fn run(&self) -> Acted<RunId> {
         let state = &*self.state;
@@ -95,8 +99,7 @@ impl Turn<'_> {
     }
 
     pub fn conform(&mut self, chirp: &Chirp, statement: String, typed: &str) {
-        let animators: Vec<_> = typed.split([',', ' ']).filter(|name| !name.is_empty()).collect();
-        let flag = format!("--animators={}", animators.join(","));
+        let flag = format!("--animators={}", animators(typed).join(","));
         let args = vec!["conform".into(), flag, "--".into(), chirp.entity.to_string(), statement];
         let about = format!("{} do {}", chirp.entity, chirp.call);
         self.run_command("Conform", about, args, None);

@@ -3,8 +3,8 @@
 use super::Turn;
 use crate::console::message::{Command, Errand};
 use crate::console::state::Tone;
-use crate::protocol::request::Step;
-use crate::protocol::{Breakpoint, Reach, Refusal, Stepped};
+use crate::protocol::request::{Amend, Step};
+use crate::protocol::{Amendment, Breakpoint, Reach, Refusal, Stepped};
 
 impl Turn<'_> {
     pub fn pause(&mut self, paused: bool) {
@@ -25,6 +25,9 @@ impl Turn<'_> {
         let state = &mut *self.state;
         let is_chosen = state.hopper.is_browsed && state.steps.is_empty();
         let step = Step { message: state.message_id().filter(|_| is_chosen), reach };
+        let timed = state.message().filter(|message| is_chosen && message.due.is_some());
+        let hasten = timed.map(|message| Errand::Amend(Amend(message.id, Amendment::Hasten)));
+        self.commands.extend(hasten.map(Command::Ask));
         state.steps.push_back(step.clone());
         if state.steps.len() == 1 {
             self.send(Errand::Step(step));
