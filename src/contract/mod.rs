@@ -5,9 +5,11 @@
 //! with. The engine sends the calls that a plan's machine asks for, and gives it their returns.
 
 mod component;
+mod machine;
 mod plan;
 mod turn;
 
 pub use component::{Component, Kind, Library, Persistence, Service, Tool};
+pub use machine::Machine;
 pub use plan::{Callee, Course, Node, Plan, Port, Script, Source, Way};
 pub use turn::{CallKey, Errand, Fault, Request, Returned, Turn, Writing};
