@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Plan, Port};
+use super::manifest::Manifest;
+use super::{Plan, Port, Standing};
 use crate::model::{Diagnostic, EntityName, GardenPath};
 
 #[derive(Debug, Default)]
@@ -21,10 +22,16 @@ pub struct Component {
     pub kind: Kind,
     /// Its own. With an error among them, or among a callee's, it does not start.
     pub diagnostics: Vec<Diagnostic>,
-    /// `None` for a pattern, and for one too faulty to plan.
+    /// `None` for a pattern, a responsibility or a gateway, and for one too faulty to plan.
     pub plan: Option<Plan>,
     /// What an agent is told, if one does its work.
     pub service: Option<Service>,
+    /// The components that it lists, calls, tests or is an instance of, even if it has no plan.
+    pub uses: Vec<EntityName>,
+    /// Whatever has a plan has one, but for a test.
+    pub manifest: Option<Manifest>,
+    /// For a responsibility or a gateway.
+    pub standing: Option<Box<Standing>>,
     /// These three are with those that it inherits.
     pub tools: Vec<Tool>,
     pub skills: Vec<String>,
@@ -44,7 +51,14 @@ pub enum Kind {
     Gateway,
 }
 
-#[derive(Debug)]
+impl Kind {
+    /// Whether it is woken, and never called.
+    pub fn stands(self) -> bool {
+        matches!(self, Self::Responsibility | Self::Gateway)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
 pub struct Service {
     /// Its own sections as they are written, without front matter or inline components.
     pub prose: String,
@@ -62,7 +76,7 @@ pub enum Persistence {
     User,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Tool {
     Cli(String),
     Mcp(String),

@@ -5,11 +5,18 @@
 //! with. The engine sends the calls that a plan's machine asks for, and gives it their returns.
 
 mod component;
+mod link;
 mod machine;
+pub mod manifest;
 mod plan;
+mod read;
+mod refusal;
+pub mod standing;
 mod turn;
 
 pub use component::{Component, Kind, Library, Persistence, Service, Tool};
 pub use machine::Machine;
 pub use plan::{Callee, Course, Node, Plan, Port, Script, Source, Way};
+use refusal::Refusal;
+pub use standing::Standing;
 pub use turn::{CallKey, Errand, Fault, Request, Returned, Turn, Writing};

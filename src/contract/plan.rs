@@ -27,6 +27,12 @@ pub struct Port {
     pub takes_runs: bool,
 }
 
+impl Port {
+    pub fn named(name: &str) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Course {

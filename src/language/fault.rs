@@ -17,7 +17,7 @@ impl Fault {
     }
 
     /// For what the language allows, but was probably not meant. It breaks no entity.
-    pub(super) fn warning(place: Place, message: impl Into<String>) -> Self {
+    pub fn warning(place: Place, message: impl Into<String>) -> Self {
         Self { severity: Severity::Warning, ..Self::new(place, message) }
     }
 
@@ -26,7 +26,7 @@ impl Fault {
     }
 
     /// Adds a suggestion, unless it has one.
-    pub(super) fn or_suggest(self, suggestion: impl Into<String>) -> Self {
+    pub fn or_suggest(self, suggestion: impl Into<String>) -> Self {
         if self.suggestion.is_some() { self } else { self.suggest(suggestion) }
     }
 

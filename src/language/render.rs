@@ -23,9 +23,11 @@ pub fn render(diagnostic: &Diagnostic, colour: bool) -> String {
         }
         None => group.element(Origin::path(&path).line(line).char_column(column)),
     };
-    let help = diagnostic.suggestion.iter().map(|text| Level::HELP.message(printable(text)));
+    // Any further lines are for pasting, so they keep to the margin.
+    let mut lines = diagnostic.suggestion.iter().flat_map(|text| text.lines()).map(printable);
+    let help = lines.next().map(|text| Level::HELP.message(text));
     let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
-    renderer.render(&[group.elements(help)])
+    lines.fold(renderer.render(&[group.elements(help)]), |text, line| text + "\n" + &line)
 }
 
 /// One character for each, so that columns stay true.

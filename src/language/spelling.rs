@@ -11,7 +11,7 @@ pub const LISTED: usize = 12;
 
 impl Fault {
     /// Suggests the candidate that `word` is most likely a slip for, if there is one.
-    pub(super) fn respell<'a>(self, word: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+    pub fn respell<'a>(self, word: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         if word.len() > LONGEST_NAME {
             return self;
         }
