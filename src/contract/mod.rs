@@ -11,6 +11,7 @@ pub mod manifest;
 mod plan;
 mod read;
 mod refusal;
+mod script;
 pub mod standing;
 mod turn;
 

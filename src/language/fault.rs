@@ -31,7 +31,7 @@ impl Fault {
     }
 
     /// The message and its suggestion, for a fault that has no place in a file.
-    pub(super) fn reason(&self) -> String {
+    pub fn reason(&self) -> String {
         match &self.suggestion {
             Some(suggestion) => format!("{} ({suggestion})", self.message),
             None => self.message.clone(),

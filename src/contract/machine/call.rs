@@ -9,6 +9,7 @@ use serde_json::value::RawValue;
 use super::Texts;
 use super::log::inert;
 use super::strand::{Strand, digest};
+use crate::contract::script::syntax::Backoff;
 use crate::contract::{CallKey, Callee, Errand, Fault, Persistence, Port, Request, Way};
 use crate::language::{listed, quoted, text_of, unfenced};
 use crate::model::{Digest, GardenPath};
@@ -20,13 +21,6 @@ pub struct Retry {
     /// How many attempts may follow the first.
     pub times: usize,
     pub backoff: Backoff,
-}
-
-#[derive(Clone, Copy)]
-pub enum Backoff {
-    None,
-    Linear,
-    Exponential,
 }
 
 impl Retry {

@@ -48,6 +48,12 @@ impl Exchange {
         self.now.get()
     }
 
+    /// Gives the total since a return was last delivered.
+    pub fn add_work(&self, steps: usize) -> usize {
+        self.work.update(|work| work.saturating_add(steps));
+        self.work.get()
+    }
+
     pub fn write(&self, writing: Writing) {
         let writings = &mut self.state.borrow_mut().writings;
         match (writings.last_mut(), writing) {

@@ -10,6 +10,7 @@ mod fallback;
 mod folder;
 mod graph;
 mod log;
+mod run;
 mod strand;
 mod trial;
 
@@ -52,7 +53,7 @@ impl Machine {
     pub fn new(plan: Arc<Plan>, folder: GardenPath, inputs: Texts, began: Timestamp) -> Self {
         let exchange = Rc::new(Exchange::new(began));
         let folder = Folder::new(folder, exchange.clone());
-        let run = async move { run(&plan, &folder, inputs).await }.boxed_local();
+        let run = async move { conduct(&plan, &folder, inputs).await }.boxed_local();
         Self { exchange, run: Some(run), stirred: Arc::new(Stirred(true.into())) }
     }
 
@@ -76,7 +77,7 @@ impl Machine {
     }
 }
 
-async fn run(plan: &Plan, folder: &Folder, inputs: Texts) -> Result<Texts, Fault> {
+async fn conduct(plan: &Plan, folder: &Folder, inputs: Texts) -> Result<Texts, Fault> {
     let strand = Strand::main(folder);
     folder.begin(plan);
     let end = follow(plan, &strand, inputs).await;
@@ -106,9 +107,7 @@ async fn follow(plan: &Plan, strand: &Strand<'_>, inputs: Texts) -> Result<Texts
             let graph = graph::Graph::run(nodes, &inputs, strand).await;
             fallback::conclude(plan, &graph, returns, fallbacks, strand).await
         }
-        Course::Script(script) => {
-            Err(Fault::plain("unsupported", format!("the script in {} cannot be run", script.file)))
-        }
+        Course::Script(script) => run::script(plan, script, inputs, strand).await,
         Course::Test { subject, fixtures, expects, expects_not } => {
             trial::run(subject, fixtures, expects, expects_not, strand).await
         }
