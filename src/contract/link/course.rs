@@ -3,9 +3,9 @@
 use indexmap::IndexMap;
 
 use super::catalog::{Catalog, Target};
-use super::script;
 use super::{forme, instance, trial};
 use crate::contract::read::{Declaration, Declared, Equipment, leaf};
+use crate::contract::script;
 use crate::contract::{Callee, Course, Kind, Port, Refusal, Script, Standing, Way};
 use crate::language::Fault;
 use crate::language::cursor::Word;

@@ -5,8 +5,8 @@ use serde_json::Value as Json;
 
 use super::catalog::{Catalog, Target};
 use super::course::{Draft, Use};
-use super::script;
 use crate::contract::read::{Declaration, Declared, Instance, Template};
+use crate::contract::script;
 use crate::contract::{Callee, Course, Kind, Port};
 use crate::language::Fault;
 use crate::language::cursor::Word;

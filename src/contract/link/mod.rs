@@ -9,7 +9,6 @@ mod matching;
 mod order;
 mod pinned;
 mod record;
-mod script;
 mod topology;
 mod trial;
 mod verdict;
