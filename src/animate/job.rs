@@ -77,6 +77,8 @@ pub struct Site {
     pub writes: Option<Vec<String>>,
     pub gate: Gate,
     pub about: Vec<String>,
+    /// A file outside the working folder that it may write too.
+    pub notes: Option<PathBuf>,
     /// In a fork, for a step with a `workdir` or a `worktree`.
     pub fence: Option<Arc<Fence>>,
 }

@@ -62,6 +62,10 @@ impl Stage {
     ) -> io::Result<(Kept, Pipes)> {
         let (mut garden, mut words) = self.keeper(&shared.launcher).await?;
         garden.env("PWD", &self.workdir).envs(job.variables());
+        if let Some(outputs) = job.site.gate.outputs() {
+            let names: Vec<_> = outputs.into_iter().map(|output| output.name).collect();
+            garden.env("GARDEN_OUTPUTS", names.join("\n"));
+        }
         for (name, value) in environment {
             match value {
                 Some(value) => garden.env(name, value),

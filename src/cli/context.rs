@@ -37,6 +37,12 @@ impl Context {
         client::find(self.folder.as_deref())
     }
 
+    /// The root that a file is in, and its path from there. With `-C`, it is looked for there first.
+    pub fn place_of(&self, file: &Path) -> Result<(PathBuf, String)> {
+        let named = self.folder.as_deref().filter(|folder| folder.join(file).exists());
+        client::root_of(file, named.unwrap_or(Path::new(".")))
+    }
+
     pub fn options(&self, root: &Path, role: Role, start: Start) -> Result<Options> {
         Ok(Options {
             swaps: self.animate.clone(),

@@ -24,6 +24,7 @@ mod serve;
 mod show;
 mod status;
 mod step;
+mod test;
 mod timeline;
 
 use std::io::ErrorKind;
@@ -65,8 +66,10 @@ enum Command {
     Doctor,
     /// Put a message in an entity's hopper
     Chirp(chirp::Chirp),
-    /// Work until the garden is at rest; with a message, print its reply
+    /// Work until the garden is at rest; with a message or a contract, print its reply
     Run(run::Run),
+    /// Run the contracts that are tests
+    Test(test::Test),
     /// Work without a console, and stay up
     Serve(serve::Serve),
     /// Perform the oldest waiting activation
@@ -136,6 +139,7 @@ async fn dispatch(Arguments { command, console, context }: Arguments) -> Result<
         Command::Doctor => doctor::doctor(context).await,
         Command::Chirp(chirp) => chirp.run(context).await,
         Command::Run(run) => run.run(context).await,
+        Command::Test(test) => test.run(context).await,
         Command::Serve(serve) => serve.run(context).await,
         Command::Step(step) => step.run(context).await,
         Command::Status => status::status(context).await,

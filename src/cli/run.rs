@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::path::Path;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, bail};
 use clap::Args;
 use serde_json::json;
 
@@ -12,15 +12,17 @@ use super::context::interruption;
 use super::print::{self, BAD, styled};
 use super::progress::Progress;
 use super::{Context, Exit, inbox};
-use crate::client::{Role, Session, Start, read_text};
-use crate::model::{self, RunId, limit};
+use crate::client::{self, Role, Session, Start, read_text};
+use crate::model::{self, EntityName, RunId, folder, limit};
 use crate::protocol::request::{Begin, Pause, Settle, Status, Typed};
 use crate::protocol::{Refusal, Rest, Waiting};
 
+const NO_ENTITY: &str = "is no entity: a pattern cannot be run, an entity.md may have its name, and hidden \
+    or git-ignored folders, dist/, state/, run folders and unused deps/ are not read; see `garden check`";
+
 #[derive(Args)]
 pub struct Run {
-    /// The entity to send a message to first
-    #[arg(requires = "statement")]
+    /// The entity to send a message to first, or a FILE.prose.md to run with NAME=VALUE…
     entity: Option<String>,
     /// The message, as for `chirp`
     #[arg(value_name = "DO")]
@@ -34,7 +36,7 @@ pub struct Run {
 }
 
 /// Where the command's own message has got to.
-enum Errand {
+pub enum Errand {
     Unsent(Typed),
     Sent(RunId),
     None,
@@ -42,45 +44,72 @@ enum Errand {
 
 impl Run {
     pub async fn run(self, context: &Context) -> Result<Exit> {
-        let root = context.root()?;
-        // Paused at first, so that a message which is refused sets nothing else going.
-        let options = context.options(&root, Role::Worker, Start::Paused)?;
-        let message = self.entity.zip(self.statement).map(|(entity, statement)| Message {
-            entity,
-            statement,
-            args: self.args,
-        });
-        let mut errand =
-            message.map(Message::typed).transpose()?.map_or(Errand::None, Errand::Unsent);
-        let mut interrupted = std::pin::pin!(interruption()?);
-        loop {
-            let mut session = tokio::select! {
-                session = Session::open(&options, !self.quiet) => session?,
-                () = &mut interrupted => return Ok(Exit::Interrupted),
-            };
-            let settled = tokio::select! {
-                settled = settle(&mut session, &mut errand) => Some(settled),
-                () = &mut interrupted => None,
-            };
-            let is_sent = !matches!(errand, Errand::Unsent(_));
-            match (settled, session.close().await) {
-                (_, Err(error)) if is_sent => return Ok(print::failure(&error, Exit::Failed)),
-                (_, Err(error)) => return Err(error),
-                (None, _) => {
-                    print::note("Stopped. Nothing is lost: `garden run` goes on from here.");
-                    return Ok(Exit::Interrupted);
-                }
-                // The runtime that was doing the work has gone, so this process takes over.
-                (Some(Err(Refusal::Stopped)), _) => {}
-                (Some(Err(Refusal::Lost)), _) if is_sent => {}
-                (Some(rest), _) => return report(&*rest?, errand.run(), &root, context.json),
+        let Self { entity, statement, args, quiet } = self;
+        let (root, message) = match (entity, statement) {
+            (Some(file), first) if folder::is_contract(&file) => {
+                let (root, path) = context.place_of(Path::new(&file))?;
+                let contracts = client::contracts(&root)?;
+                let (entity, _) = (contracts.iter().find(|(_, it)| it.file.as_str() == path))
+                    .with_context(|| format!("{file} {NO_ENTITY}"))?;
+                let message = call_of(entity, first.into_iter().chain(args).collect())?;
+                (root, Some(message))
             }
+            (Some(entity), Some(statement)) => {
+                (context.root()?, Some(Message { entity, statement, args }.typed()?))
+            }
+            (Some(entity), None) => {
+                bail!("give {entity} a message, as in 'do METHOD', or name a FILE.prose.md")
+            }
+            (None, _) => (context.root()?, None),
+        };
+        let mut errand = message.map_or(Errand::None, Errand::Unsent);
+        let worked = work(context, &root, &mut errand, quiet).await?;
+        worked.map_or_else(Ok, |rest| report(&rest, errand.run(), &root, context.json))
+    }
+}
+
+/// The message that runs a contract.
+pub fn call_of(entity: &EntityName, args: Vec<String>) -> Result<Typed> {
+    Message { entity: entity.to_string(), statement: "do run".into(), args }.typed()
+}
+
+/// Works until there is rest. If it is cut short, says why, and gives the status to exit with.
+pub async fn work(
+    context: &Context,
+    root: &Path,
+    errand: &mut Errand,
+    quiet: bool,
+) -> Result<Result<Box<Rest>, Exit>> {
+    // Paused at first, so that a message which is refused sets nothing else going.
+    let options = context.options(root, Role::Worker, Start::Paused)?;
+    let mut interrupted = std::pin::pin!(interruption()?);
+    loop {
+        let mut session = tokio::select! {
+            session = Session::open(&options, !quiet) => session?,
+            () = &mut interrupted => return Ok(Err(Exit::Interrupted)),
+        };
+        let settled = tokio::select! {
+            settled = settle(&mut session, errand) => Some(settled),
+            () = &mut interrupted => None,
+        };
+        let is_sent = !matches!(errand, Errand::Unsent(_));
+        match (settled, session.close().await) {
+            (_, Err(error)) if is_sent => return Ok(Err(print::failure(&error, Exit::Failed))),
+            (_, Err(error)) => return Err(error),
+            (None, _) => {
+                print::note("Stopped. Nothing is lost: `garden run` goes on from here.");
+                return Ok(Err(Exit::Interrupted));
+            }
+            // The runtime that was doing the work has gone, so this process takes over.
+            (Some(Err(Refusal::Stopped)), _) => {}
+            (Some(Err(Refusal::Lost)), _) if is_sent => {}
+            (Some(rest), _) => return Ok(Ok(rest?)),
         }
     }
 }
 
 impl Errand {
-    fn run(&self) -> Option<RunId> {
+    pub fn run(&self) -> Option<RunId> {
         match self {
             Self::Sent(run) => Some(*run),
             Self::Unsent(_) | Self::None => None,
@@ -109,15 +138,20 @@ async fn settle(session: &mut Session, errand: &mut Errand) -> Result<Box<Rest>,
     progress.during(client.ask(Settle { run: errand.run(), whole_garden })).await
 }
 
-fn report(rest: &Rest, run: Option<RunId>, root: &Path, json: bool) -> Result<Exit> {
-    let (exit, state) = match rest {
+pub fn state(rest: &Rest) -> (Exit, &'static str) {
+    match rest {
         _ if rest.cancelled => (Exit::Failed, "cancelled"),
         _ if !rest.failures.is_empty() => (Exit::Failed, "failed"),
         _ if !rest.held.is_empty() || !rest.on_hold.is_empty() => (Exit::Failed, "held"),
         _ if !rest.decisions.is_empty() => (Exit::Undecided, "undecided"),
         _ => (Exit::Done, "done"),
-    };
+    }
+}
+
+fn report(rest: &Rest, run: Option<RunId>, root: &Path, json: bool) -> Result<Exit> {
+    let ((exit, state), folder) = (state(rest), run.and_then(|run| client::run_folder(root, run)));
     explain(rest, run.is_some());
+    folder.iter().for_each(|it| print::note(format_args!("The run's folder is {}", it.display())));
     let file =
         rest.reply.as_ref().and_then(|reply| reply.file.as_ref()).map(|file| file.under(root));
     let printed = if json {
@@ -126,7 +160,7 @@ fn report(rest: &Rest, run: Option<RunId>, root: &Path, json: bool) -> Result<Ex
             rest.failures.iter().map(|(run, failure)| json!({ "run": run, "failure": failure }));
         let decisions = rest.decisions.iter().map(|decision| decision.id);
         print::out(json!({
-            "run": run, "state": state, "reply": text, "reply_file": file,
+            "run": run, "state": state, "reply": text, "reply_file": file, "folder": folder,
             "failures": failures.collect::<Vec<_>>(), "decisions": decisions.collect::<Vec<_>>(),
         }))
     } else {
@@ -142,7 +176,7 @@ fn report(rest: &Rest, run: Option<RunId>, root: &Path, json: bool) -> Result<Ex
 }
 
 /// Says on standard error what a person has to do next.
-fn explain(rest: &Rest, is_own_run: bool) {
+pub fn explain(rest: &Rest, is_own_run: bool) {
     let notices = rest
         .notices
         .iter()

@@ -15,6 +15,7 @@ use super::Options;
 use super::original::Original;
 use super::workdirs::{Remap, Workdirs};
 use crate::animate;
+use crate::contract::lower;
 use crate::language::Garden;
 use crate::model::{Animator, Call, EntityName, GardenPath, Item, Stage, folder};
 use crate::protocol::Progress;
@@ -54,7 +55,7 @@ pub async fn fork(options: &Options, id: &str, place: &Path, remaps: &[Remap]) -
         }
     };
     let point = Point { id, started, is_human: animator == Animator::Human };
-    let garden = Garden::compile(&workspace::load(root).source, &[]).map_err(|why| anyhow!(why))?;
+    let garden = lower::compile(&workspace::load(root).source, &[]).map_err(|why| anyhow!(why))?;
     let mut workdirs = Workdirs::of(root, &garden)?;
     refuse_outside(&workdirs, &remaps)?;
 

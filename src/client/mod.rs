@@ -2,6 +2,7 @@
 
 mod attach;
 mod conform;
+mod contracts;
 mod fork;
 mod host;
 mod link;
@@ -16,10 +17,12 @@ use tokio::sync::broadcast;
 use tokio::task::JoinHandle;
 
 pub use conform::{Conformance, Difference, State, Trial, conform};
+pub use contracts::{contracts, run_folder};
 pub use fork::{Forked, fork};
 pub use link::Client;
 
 pub use crate::animate::{AGENT_PROGRAMS, AgentProgram};
+use crate::contract::lower;
 pub use crate::language::render as render_diagnostic;
 use crate::language::{AgentSegment, Garden};
 use crate::model::{Diagnostic, EntityName};
@@ -29,7 +32,7 @@ pub use crate::runtime::{DEFAULT_ADDRESS, Options, Role, Start};
 use crate::store::Lock;
 pub use crate::store::tail as read_tail;
 use crate::workspace;
-pub use crate::workspace::{find, init, new_entity, read_stream, read_text};
+pub use crate::workspace::{find, init, new_entity, read_stream, read_text, root_of};
 use host::Host;
 
 /// How long to wait for a process that has the garden's lock and no socket. That is a short
@@ -105,7 +108,7 @@ pub struct Checked {
 /// Reads every program. Runs nothing and writes nothing.
 pub fn check(root: &Path, swaps: &[(String, String)]) -> Result<Checked> {
     let Garden { entities, diagnostics, agent_segments, .. } =
-        Garden::compile(&workspace::load(root).source, swaps).map_err(|why| anyhow!(why))?;
+        lower::compile(&workspace::load(root).source, swaps).map_err(|why| anyhow!(why))?;
     Ok(Checked { entities: entities.into_keys().collect(), diagnostics, agent_segments })
 }
 

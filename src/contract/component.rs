@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::manifest::Manifest;
 use super::{Plan, Port, Standing};
+pub use crate::model::Persistence;
 use crate::model::{Diagnostic, EntityName, GardenPath};
 
 #[derive(Debug, Default)]
@@ -65,15 +66,6 @@ pub struct Service {
     pub errors: Vec<Port>,
     pub model: Option<String>,
     pub persistence: Option<Persistence>,
-}
-
-/// How long an agent's memory lasts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Persistence {
-    Run,
-    Project,
-    User,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

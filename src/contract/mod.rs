@@ -6,6 +6,7 @@
 
 mod component;
 mod link;
+pub mod lower;
 mod machine;
 pub mod manifest;
 mod plan;
@@ -16,7 +17,7 @@ pub mod standing;
 mod turn;
 
 pub use component::{Component, Kind, Library, Persistence, Service, Tool};
-pub use machine::Machine;
+pub use machine::{Machine, TEST_FAILED};
 pub use plan::{Callee, Course, Node, Plan, Port, Script, Source, Way};
 use refusal::Refusal;
 pub use standing::Standing;

@@ -24,14 +24,14 @@ pub struct Turn {
     pub end: Option<Result<IndexMap<String, String>, Fault>>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Request {
     pub key: CallKey,
     pub errand: Errand,
     pub after: Option<Duration>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Errand {
     Call {
         callee: Callee,

@@ -132,6 +132,15 @@ impl Draft<'_> {
                 return self.put_question(step, Exhibits::default()).map(|()| Course::Decided);
             }
             Reading::Nobody => {
+                // A contract's caller has answered for all that it reaches.
+                let is_first = message.caller.folder.is_none()
+                    && message
+                        .caller
+                        .return_to
+                        .is_none_or(|to| to.call != super::conduct::REMINDER);
+                if step.text().plan.is_some() && is_first {
+                    self.engine.admit_run(&step.entity, &step.bindings.args)?;
+                }
                 self.conclude(step, Finished::silent());
                 return Ok(Course::Decided);
             }

@@ -17,6 +17,7 @@ impl Engine {
         for item in self.state.items_of(run).filter(|item| !stays(item)) {
             draft.remove(item.key());
             if let Item::Frame(frame) = item {
+                self.conductors.borrow_mut().remove(&frame.id);
                 for returned in self.state.returns(frame.id) {
                     draft.remove(ItemKey::Return(returned.to));
                 }

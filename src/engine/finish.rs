@@ -48,7 +48,12 @@ impl Engine {
         }
         if self.state.message(step.message.id).is_none() {
             draft.log_cancelled(&step, &finished);
-            return draft.seal_with(None);
+            // Only its call may have been abandoned, and then its run pays too.
+            return if self.state.run(step.message.run).is_some() {
+                draft.seal()
+            } else {
+                draft.seal_with(None)
+            };
         }
         if let Some(cost) = finished.cost {
             draft.close_permissions(id);
@@ -127,10 +132,12 @@ impl Draft<'_> {
         self.explain(ours.or(finished.complaint.lines().next_back()));
     }
 
-    /// Its run is gone, but the day still pays for it.
+    /// Its run may be gone, but the day still pays for it.
     fn log_cancelled(&mut self, step: &Step, finished: &Finished) {
-        if let Some(cost) = finished.cost {
-            self.charge_ledger(Ledger::day_id(), &step.message, cost);
+        match (finished.cost, self.engine.state.run(self.run.id)) {
+            (Some(cost), Some(_)) => self.charge(&step.message, cost),
+            (Some(cost), None) => self.charge_ledger(Ledger::day_id(), &step.message, cost),
+            (None, _) => {}
         }
         self.ask_about_intrusion(step, finished);
         self.log_step(step, finished, KILLED, Outcome::Cancelled);
@@ -202,6 +209,8 @@ impl Draft<'_> {
             }
             Ending::Exited if finished.status == 0 => self.perform(step, &mut finished).map(|()| {
                 self.log_step(step, &finished, 0, Outcome::Ok);
+                // A contract that it returned to may have added its own.
+                finished.effects.append(&mut self.record.effects);
                 self.record.effects = std::mem::take(&mut finished.effects);
             }),
             Ending::Exited | Ending::TimedOut | Ending::GateRefused | Ending::Hopeless => {

@@ -161,7 +161,11 @@ impl Goal {
         let (sent, onward) = new.split_at(sends.min(new.len()));
         if self.floor.is_some() {
             sent.iter().for_each(|message| self.run_beside(message));
-        } else if hops().any(|hop| matches!(hop, HopKind::Have { .. })) {
+        } else if hops()
+            .take_while(|hop| !matches!(hop, HopKind::Return { .. }))
+            .any(|hop| matches!(hop, HopKind::Have { .. }))
+        {
+            // A Have that follows a return is that of the contract which it returned to.
             self.floor = onward.first().map(|call| call.caller.depth);
         }
         for message in onward {

@@ -8,6 +8,7 @@ mod answer;
 mod begin;
 mod budgets;
 mod cancel;
+mod conduct;
 mod draft;
 mod edit;
 mod finish;
@@ -36,6 +37,7 @@ use jiff::tz::TimeZone;
 
 pub use answer::choice;
 pub use begin::Begun;
+pub use conduct::Surroundings;
 pub use goal::Stride;
 pub use plan::Forecast;
 pub use question::Exhibits;
@@ -109,6 +111,9 @@ pub struct Engine {
     ids: RefCell<fastrand::Rng>,
     /// Methods that have been edited since a call to them began.
     pinned: RefCell<HashMap<Digest, Arc<Method>>>,
+    /// The machines of conducted frames. Any can be rebuilt from its frame's returns.
+    conductors: RefCell<HashMap<crate::model::FrameId, conduct::Conductor>>,
+    surroundings: Option<Box<dyn Surroundings>>,
 }
 
 impl Engine {
@@ -125,6 +130,8 @@ impl Engine {
             defaults: Settings::default(),
             ids: fastrand::Rng::with_seed(seed).into(),
             pinned: RefCell::default(),
+            conductors: RefCell::default(),
+            surroundings: None,
         };
         engine.set_garden(garden);
         engine

@@ -51,6 +51,9 @@ impl Engine {
             .ok_or_else(|| format!("{} has no continuation +{segment}", method.name))?;
         let scope = self.scope(&entity, message.run, &bindings);
         let mut settings = text.settings(&entity, &scope)?.into_owned();
+        if let Some(contract) = &entity.contract {
+            super::conduct::adjust(&mut settings, contract, &method, &bindings.args, &self.root)?;
+        }
         let own = text.reading(&settings);
         let stands_in = message.swap == Some(Animator::Human) && own != Ok(Reading::Human);
         let reading = match &message.swap {

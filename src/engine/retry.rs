@@ -33,12 +33,17 @@ impl Engine {
                 _ => {}
             }
         }
-        let mut messages = Vec::new();
+        let (mut messages, mut is_conducted) = (Vec::new(), false);
         while let Some(wreck) = wrecks.pop() {
             match wreck {
                 Wreck::Message(id) => messages.extend(self.state.message(id)),
                 Wreck::Frame(id) => {
                     let Some(frame) = self.state.frame(id) else { continue };
+                    if frame.conducted.is_some() {
+                        wrecks.extend(draft.conduct_again(frame)?);
+                        is_conducted = true;
+                        continue;
+                    }
                     draft.reopen(frame);
                     for returned in
                         self.state.returns(id).filter(|returned| returned.wreck.is_some())
@@ -49,7 +54,7 @@ impl Engine {
                 }
             }
         }
-        if messages.is_empty() {
+        if messages.is_empty() && !is_conducted {
             return Err(format!(
                 "the step at which run {} failed is gone from waiting/",
                 id.short()
@@ -92,7 +97,7 @@ impl Draft<'_> {
     }
 
     /// The same point of the call in the method as it is now.
-    fn take_up(
+    pub fn take_up(
         &mut self,
         entity: &EntityName,
         call: &Call,

@@ -14,15 +14,15 @@ use crate::model::{
 };
 
 /// A reply on its way to a caller.
-struct Returning {
-    from: EntityName,
-    caller: Caller,
-    reply: Reply,
-    wreck: Option<Wreck>,
+pub(super) struct Returning {
+    pub from: EntityName,
+    pub caller: Caller,
+    pub reply: Reply,
+    pub wreck: Option<Wreck>,
 }
 
 impl Returning {
-    fn success(from: &EntityName, mut caller: Caller) -> Self {
+    pub fn success(from: &EntityName, mut caller: Caller) -> Self {
         let reply = caller.carried.take().unwrap_or_else(|| Reply::new(0, ""));
         let reply = Reply { status: 0, statuses: None, failure: None, ..reply };
         Self { from: from.clone(), caller, reply, wreck: None }
@@ -52,7 +52,7 @@ impl Draft<'_> {
     }
 
     /// A loop, not recursion: a failure can pass through ten thousand frames.
-    fn deliver(&mut self, mut next: Option<Returning>) {
+    pub fn deliver(&mut self, mut next: Option<Returning>) {
         while let Some(Returning { from, caller, reply, wreck }) = next.take() {
             let state = &self.engine.state;
             let Some((to, frame)) =
@@ -60,10 +60,14 @@ impl Draft<'_> {
             else {
                 return self.leave_run(&from, &caller, reply);
             };
+            if frame.conducted.is_some() {
+                next = self.conduct_return(frame, to, Returning { from, caller, reply, wreck });
+                continue;
+            }
             let (returned, of, status) =
                 (state.returned(frame.id) + 1, frame.calls(), reply.status);
             self.put(Item::Return(
-                Return { to, entity: frame.entity.clone(), reply, wreck }.into(),
+                Return { to, entity: frame.entity.clone(), reply, wreck, arrival: None }.into(),
             ));
             if returned < of {
                 let hop = HopKind::Return { status, returned, of, resumes: None };
@@ -221,18 +225,26 @@ impl Draft<'_> {
     }
 
     /// Removes a frame that is over, its returns, and what its failed calls left behind.
-    fn clear(&mut self, frame: &Frame, mut returns: Vec<Arc<Return>>) {
+    pub fn clear(&mut self, frame: &Frame, returns: Vec<Arc<Return>>) {
         self.remove(ItemKey::Frame(frame.id));
-        while let Some(returned) = returns.pop() {
-            self.remove(ItemKey::Return(returned.to));
-            match returned.wreck {
-                Some(Wreck::Message(id)) => self.remove(ItemKey::Message(id)),
-                Some(Wreck::Frame(id)) => {
-                    returns.extend(self.returns_of(id));
+        let wrecks = self.clear_returns(returns);
+        self.clear_wrecks(wrecks);
+    }
+
+    pub fn clear_wrecks(&mut self, mut wrecks: Vec<Wreck>) {
+        while let Some(wreck) = wrecks.pop() {
+            match wreck {
+                Wreck::Message(id) => self.remove(ItemKey::Message(id)),
+                Wreck::Frame(id) => {
+                    wrecks.extend(self.clear_returns(self.returns_of(id)));
                     self.remove(ItemKey::Frame(id));
                 }
-                None => {}
             }
         }
+    }
+
+    fn clear_returns(&mut self, returns: Vec<Arc<Return>>) -> Vec<Wreck> {
+        returns.iter().for_each(|returned| self.remove(ItemKey::Return(returned.to)));
+        returns.iter().filter_map(|returned| returned.wreck).collect()
     }
 }

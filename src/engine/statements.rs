@@ -8,7 +8,7 @@ use super::receive::within_limit;
 use crate::language::{Performed, Scope, Statement};
 use crate::model::{
     Animator, Bindings, Body, Call, Caller, Chirp, EntityName, Finished, Frame, FrameId, HopKind,
-    Item, ItemKey, Message, Reply, Resume, ReturnTo, Slot, limit,
+    Item, ItemKey, Message, Reply, Resume, Slot, limit,
 };
 
 /// Where control goes. It is worked out in full before anything is sent, because a statement that
@@ -36,6 +36,9 @@ struct Sending {
 impl Draft<'_> {
     /// On an error nothing has been sent.
     pub fn perform(&mut self, step: &Step, finished: &mut Finished) -> Result<(), String> {
+        if step.text().plan.is_some() {
+            return self.conduct(step);
+        }
         let (engine, entity) = (self.engine, &step.entity.name);
         let mut output = chosen(step, finished.output())?;
         let mut bindings = step.bindings.clone();
@@ -104,13 +107,9 @@ impl Draft<'_> {
                     joins,
                     caller,
                     failed: false,
+                    conducted: None,
                 };
-                self.call(entity, haves, rides, |call| Caller {
-                    return_to: Some(ReturnTo { frame: frame.id, call }),
-                    depth: frame.caller.depth + 1,
-                    accounts: frame.caller.accounts.clone(),
-                    ..Caller::default()
-                });
+                self.call(entity, haves, rides, |call| frame.caller_of(call));
                 match frame.calls() {
                     0 => self.join_nothing(frame),
                     _ => self.put(Item::Frame(frame.into())),

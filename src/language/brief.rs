@@ -38,7 +38,10 @@ pub fn brief(parts: &BriefParts) -> String {
     let mut brief = Brief { parts: parts.clone(), is_agent, text };
     brief.background();
     segment.into_iter().for_each(|segment| brief.task(segment));
-    brief.message(label);
+    // A contract's segment has shown all its arguments.
+    if parts.entity.contract.is_none() {
+        brief.message(label);
+    }
     brief.rules(segment);
     brief.text
 }
@@ -140,6 +143,10 @@ impl Brief<'_> {
         let lead = "Relative paths start at the working folder. A write that is not allowed here \
                     is refused, or fails the step.";
         self.section("Where you work", lead, "text", &body);
+        let notes = settings.notes.as_ref().map(|file| file.display().to_string());
+        let lead = "This file outlasts the step, and you may write it. Read it first, if it is \
+                    there, and before you finish put in it what you will need next time.";
+        self.section("Your notes", lead, "text", &notes.unwrap_or_default());
     }
 
     fn message(&mut self, label: String) {
@@ -190,6 +197,7 @@ fn checks(gate: &Gate) -> String {
                 Test::Absent(_) => "there must be no such file",
                 Test::Run { .. } => "this command must exit with 0",
                 Test::Matches(_) => "your final message must match this regular expression",
+                Test::Outputs(_) => "you must write NAME.md for each of these, unless it has a `?`",
                 Test::Schema(_) => "your final message must be JSON that fits this JSON Schema",
             };
             text += &format!("{}\n    ({meaning})\n", check.written);

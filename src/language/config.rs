@@ -29,6 +29,7 @@ pub struct Config {
     pub casts: Args,
     pub settings: Settings,
     pub limits: Limits,
+    pub sets_concurrency: bool,
     problems: Vec<Diagnostic>,
     suspects: Vec<Rc<Suspect>>,
 }
@@ -145,6 +146,7 @@ impl Config {
         let no_parameters = Signature::new("", &[]);
         let mut binder = Binder::new(&mut names, &no_parameters, std::iter::empty());
         for setting in &settings {
+            self.sets_concurrency |= setting.key == setting::Key::Concurrency;
             let before = binder.faults.len();
             setting.items.iter().flat_map(Template::moustaches).for_each(|m| binder.check(m));
             match setting.constant(&self.casts) {

@@ -35,6 +35,8 @@ pub struct Entity {
     pub animators: Vec<Animator>,
     /// Whether any of its segments could start an agent.
     pub has_agents: bool,
+    /// Set if its methods were generated from one.
+    pub contract: Option<super::Contract>,
     pub(super) description: Template,
     /// Whether `--animate` chose its animators, which no segment may then change.
     pub(super) is_swapped: bool,

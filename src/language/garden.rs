@@ -10,12 +10,14 @@ use super::check::{self, Endings};
 use super::config::Config;
 use super::directory::Directory;
 use super::forecast::{self, Forecast};
+use super::generated::{Generated, can_serve, spread_swaps};
 use super::method::Parsed;
 use super::near_miss::{Clue, NearMiss};
 use super::outline::Outline;
 use super::source::{File, tidy};
 use super::{
-    Entity, EntitySource, Fault, GardenSource, Limits, Method, OwnAnimators, Template, animators,
+    Entity, EntitySource, Fault, GardenSource, Limits, Method, OwnAnimators, SourceFile, Template,
+    animators,
 };
 use crate::model::{
     Animator, Diagnostic, EntityName, GardenPath, MethodText, Place, Severity, fold,
@@ -40,17 +42,30 @@ type Files = HashMap<GardenPath, File>;
 impl Garden {
     /// `swaps` are the entities and animators of `--animate`. Only a bad one is an error here.
     pub fn compile(source: &GardenSource, swaps: &[(String, String)]) -> Result<Self, String> {
-        let directory = Directory::new(source.entities.iter().map(|entity| &entity.name));
+        Self::compile_with(source, Vec::new(), Vec::new(), swaps)
+    }
+
+    /// With the entities of its contracts, and the diagnostics that belong to none of those.
+    pub fn compile_with(
+        source: &GardenSource,
+        mut generated: Vec<Generated>,
+        further: Vec<Diagnostic>,
+        swaps: &[(String, String)],
+    ) -> Result<Self, String> {
+        // By name, an entity comes after all those above it.
+        let mut sources: BTreeMap<_, _> =
+            source.entities.iter().map(|e| (e.name.as_str(), e)).collect();
+        let clashes = take_clashes(&mut generated, &mut sources);
+        let names = sources.values().map(|it| &it.name).chain(generated.iter().map(|it| &it.name));
+        let directory = Directory::new(names);
         let root = Config::of_garden(&source.garden);
         let swaps = swaps.iter().map(|(entity, animators)| {
             swap(&directory, &root.settings.own_animators, entity, animators)
                 .map_err(|fault| format!("--animate {entity}={animators}: {}", fault.reason()))
         });
-        let swaps: HashMap<_, _> = swaps.collect::<Result<_, _>>()?;
+        let mut swaps: HashMap<_, _> = swaps.collect::<Result<_, _>>()?;
+        spread_swaps(&generated, &mut swaps);
 
-        // By name, an entity comes after all those above it.
-        let sources: BTreeMap<_, _> =
-            source.entities.iter().map(|e| (e.name.as_str(), e)).collect();
         let (mut configs, mut files, mut entities) = (HashMap::new(), Files::new(), Vec::new());
         for (name, source) in sources {
             let above = name.rmatch_indices('/').find_map(|(end, _)| configs.get(&name[..end]));
@@ -59,15 +74,33 @@ impl Garden {
             entities.push(entity(source, &config, swaps.get(&source.name), &directory, &mut files));
             configs.insert(name, config);
         }
+        let loose = source.configs.iter();
+        let loose =
+            loose.filter_map(|it| Some((it.path.as_str().rsplit_once('/')?.0, it))).collect();
+        let mut of_contracts = HashMap::new();
+        for generated in generated {
+            let (name, config) =
+                (generated.name.clone(), generated.config(&root, &configs, &loose));
+            let swap = swaps.get(&name).map(|swap| {
+                let able = swap.iter().find(|animator| can_serve(animator, &config.settings));
+                let why =
+                    || format!("{name} is a contract, which only an agent or `human` can animate");
+                able.map(|animator| vec![animator.clone()]).ok_or_else(why)
+            });
+            entities.push(of_contract(generated, &config, swap.transpose()?, &directory));
+            of_contracts.insert(name, config);
+        }
 
         let mut garden = Self {
             directory,
             limits: root.limits,
-            diagnostics: root.problems().collect(),
+            diagnostics: root.problems().chain(further).collect(),
             ..Self::default()
         };
         for mut entity in entities {
-            entity.problems.extend(configs[entity.name.as_str()].problems());
+            let config = of_contracts.get(&entity.name).or(configs.get(entity.name.as_str()));
+            entity.problems.extend(config.into_iter().flat_map(Config::problems));
+            entity.problems.extend(clashes.get(&entity.name).cloned());
             tidy(&mut entity.problems);
             garden.diagnostics.extend_from_slice(&entity.problems);
             entity.problems.retain(|problem| problem.severity == Severity::Error);
@@ -96,7 +129,7 @@ impl Garden {
     fn check_calls(&self, files: &Files) -> Vec<Diagnostic> {
         let endings = Endings::of(self);
         let mut diagnostics = Vec::new();
-        for entity in self.entities.values() {
+        for entity in self.entities.values().filter(|entity| entity.contract.is_none()) {
             for method in entity.methods.values() {
                 let faults = check::across(self, entity, method, &endings).into_iter();
                 diagnostics.extend(faults.map(|fault| files[&method.text.file].diagnose(fault)));
@@ -111,7 +144,8 @@ fn agent_segments(entity: &Entity) -> impl Iterator<Item = AgentSegment> {
         method.segments.iter().enumerate().filter_map(move |(index, segment)| {
             let forecast = Forecast::of(segment, entity);
             let (file, agent) = (method.text.file.clone(), forecast.agent()?.animator());
-            Some((file, forecast.place().line, entity.name.clone(), method.label(index), agent))
+            let line = entity.contract.as_ref().map_or(forecast.place().line, |it| it.line);
+            Some((file, line, entity.name.clone(), method.label(index), agent))
         })
     })
 }
@@ -125,6 +159,38 @@ fn swap(
     let names: Vec<&str> = list.split(',').collect();
     let entity = directory.find(None, entity, Place::START)?;
     Ok((entity.clone(), animators::named(&names, own, Place::START)?))
+}
+
+/// Leaves one of each name: a contract in place of a folder that only holds work, and an
+/// `entity.md` in place of a contract, with an error.
+fn take_clashes(
+    generated: &mut Vec<Generated>,
+    sources: &mut BTreeMap<&str, &EntitySource>,
+) -> HashMap<EntityName, Diagnostic> {
+    let clashing = generated.extract_if(.., |it| {
+        let name = it.name.as_str();
+        sources.get(name).is_some_and(|source| source.is_remains()).then(|| sources.remove(name));
+        sources.contains_key(name)
+    });
+    let clash = |Generated { name, contract, .. }| {
+        let why = format!("this contract and {name}/entity.md would both be the entity `{name}`");
+        (name, contract.diagnose(Fault::new(Place::START, why).suggest("rename one of them")))
+    };
+    clashing.map(clash).collect()
+}
+
+fn of_contract(
+    mut generated: Generated,
+    config: &Config,
+    swap: Option<Vec<Animator>>,
+    directory: &Directory,
+) -> Entity {
+    let (path, text) = (generated.contract.file.clone(), std::mem::take(&mut generated.text));
+    let programs = vec![SourceFile { path, text: Ok(text) }];
+    let source = EntitySource { name: generated.name.clone(), programs, config: None };
+    let mut entity = entity(&source, config, swap.as_ref(), directory, &mut Files::new());
+    generated.attach(&mut entity, directory);
+    entity
 }
 
 /// The entity, with the problems of its programs. Its files are added to `files`.
@@ -143,6 +209,7 @@ fn entity(
         problems: Vec::new(),
         animators: Vec::new(),
         has_agents: false,
+        contract: None,
         description: Template::default(),
         is_swapped: swap.is_some(),
     };

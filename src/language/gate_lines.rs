@@ -7,10 +7,10 @@ use super::code::{self, Code, Inset};
 use super::field::Field;
 use super::pattern::{STAND_IN, Syntax};
 use super::setting::set_twice;
-use super::{Check, Fault, Moustache, Names, Scope, Template, Test};
+use super::{Check, Fault, Moustache, Names, Output, Scope, Template, Test};
 use crate::model::{Animator, GardenPath, Place, fold};
 
-const KEYS: [(&str, Key); 8] = [
+const KEYS: [(&str, Key); 9] = [
     ("wrote", Key::Text(Syntax::Glob, Test::Wrote)),
     ("unchanged", Key::Text(Syntax::Glob, Test::Unchanged)),
     ("exists", Key::Text(Syntax::Glob, Test::Exists)),
@@ -18,8 +18,10 @@ const KEYS: [(&str, Key); 8] = [
     ("run", Key::Run),
     ("matches", Key::Text(Syntax::Regex, Test::Matches)),
     ("schema", Key::Text(Syntax::Text, Test::Schema)),
+    (OUTPUTS, Key::Text(Syntax::Text, Test::Outputs)),
     ("because", Key::Because),
 ];
+const OUTPUTS: &str = "outputs";
 const KIND: &str = "gate check";
 
 #[derive(Clone, Copy)]
@@ -93,6 +95,9 @@ impl GateLines {
                 for value in if is_list { field.list(names) } else { vec![field.whole(names)] } {
                     let Ok(sketch) = syntax.fill(&value, |_| Ok::<_, Infallible>(STAND_IN.into()));
                     syntax.check(&sketch, place)?;
+                    if let (OUTPUTS, Some(list)) = (name.as_str(), value.literal()) {
+                        Output::list(list).map_err(|why| Fault::new(place, why))?;
+                    }
                     let form = Form::Text(syntax, test);
                     self.lines.push(Line { name: name.clone(), place, value, form });
                 }
@@ -122,6 +127,9 @@ impl GateLines {
                 Form::Text(syntax, test) => {
                     let filled = syntax.fill(&line.value, value)?;
                     syntax.check(&filled, line.place)?;
+                    if line.name == OUTPUTS {
+                        Output::list(&filled).map_err(|why| Fault::new(line.place, why))?;
+                    }
                     test(filled)
                 }
             };

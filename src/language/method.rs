@@ -49,6 +49,11 @@ pub(super) struct Parsed {
 }
 
 impl Method {
+    /// Each name, and whether it has a default.
+    pub fn parameters(&self) -> impl Iterator<Item = (&str, bool)> {
+        self.signature.parameters.iter().map(|(name, default)| (name.as_str(), default.is_some()))
+    }
+
     /// What the log calls one of its segments.
     pub(super) fn label(&self, segment: usize) -> String {
         if segment == 0 { self.name.clone() } else { format!("{}+{segment}", self.name) }
@@ -75,7 +80,9 @@ impl Method {
 
         let Binder { casts, uses_output, faults: unbound, .. } = binder;
         let (slips, errors) = slip::find(&page, &segments, names);
-        let unfilled = unfilled::find(&page, &segments, names);
+        let is_generated = crate::model::folder::is_contract(text.file.as_str());
+        let unfilled =
+            if is_generated { Vec::new() } else { unfilled::find(&page, &segments, names) };
         let method = Self {
             name: title.signature.name.clone(),
             trigger: title.trigger,

@@ -12,7 +12,7 @@ use super::markdown::{Kind, Page};
 use super::passage::{Passage, joined};
 use super::setting::{self, GATE, Key, Reach, SETTINGS, Setting};
 use super::{Entity, Fault, Gate, Scope, Settings, Statement, Template};
-use crate::model::{Animator, Bindings, GardenPath, Place, Value};
+use crate::model::{Animator, Bindings, GardenPath, Place, Value, folder};
 
 #[derive(Debug)]
 pub struct Segment {
@@ -25,6 +25,8 @@ pub struct Segment {
     pub gotos: Vec<Statement>,
     /// After `gotos`: a Have, and each `And have` beside it.
     pub haves: Vec<Statement>,
+    /// A contract's plan, as JSON, which the engine conducts in place of statements.
+    pub plan: Option<String>,
     pub(super) passages: Vec<Passage>,
     pub(super) overrides: Vec<Setting>,
     pub(super) gates: Vec<GateLines>,
@@ -55,6 +57,7 @@ impl Segment {
             blank: cut.blank,
             gotos: Vec::new(),
             haves: Vec::new(),
+            plan: None,
             passages: Passage::read(page, cut.text.clone(), binder.names),
             overrides: Vec::new(),
             gates: Vec::new(),
@@ -65,7 +68,11 @@ impl Segment {
             Kind::Fence(fence) => Some((row.line.place(), &page.fences[fence])),
             _ => None,
         });
-        segment.read_insets(&insets.collect::<Vec<_>>(), file, binder);
+        let insets: Vec<_> = insets.collect();
+        segment.read_insets(&insets, file, binder);
+        if folder::is_contract(file.as_str()) {
+            segment.read_generated(&insets);
+        }
         let set = segment.overrides.iter().flat_map(|setting| &setting.items);
         let holes = segment.programs.iter().flat_map(|program| &program.code.holes);
         let moustaches = segment.prose().chain(set).flat_map(Template::moustaches).chain(holes);

@@ -30,6 +30,8 @@ pub struct Settings {
     pub worktree: Option<Worktree>,
     /// Globs, relative to the working folder. Empty for `none`, and `None` when it is not set.
     pub writes: Option<Vec<String>>,
+    /// A file, with an absolute path, that a contract's agent keeps from one call to the next.
+    pub notes: Option<PathBuf>,
     /// The methods that an agent may chirp, folded.
     pub sends: Vec<String>,
     /// Globs, relative to the working folder.
@@ -92,6 +94,7 @@ impl Default for Settings {
             workdir: None,
             worktree: None,
             writes: None,
+            notes: None,
             sends: vec!["receive".into()],
             about: Vec::new(),
             budget: None,

@@ -68,3 +68,12 @@ impl fmt::Display for AgentEvent {
         }
     }
 }
+
+/// How long an agent's memory lasts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Persistence {
+    Run,
+    Project,
+    User,
+}

@@ -68,3 +68,23 @@ pub fn is_run_folder(name: &str) -> bool {
     matches!(name.split('-').collect::<Vec<_>>()[..], [day, time, id]
         if is_number(day, 8) && is_number(time, 6) && id.bytes().all(|it| it.is_ascii_alphanumeric()))
 }
+
+/// How many digits of an ID end the name of a run folder.
+pub const RUN_ID_DIGITS: usize = 6;
+pub const RUN_LOG: &str = "vm.log.md";
+/// In a repository or a home folder: a root that is out of the way of other files.
+pub const PROSE_ROOT: &str = ".agents/prose";
+/// What a service writes in its workspace, in order to fail.
+pub const ERROR_FILE: &str = "__error.md";
+
+pub fn error_text(name: &str, message: &str) -> String {
+    format!("# Error: {name}\n\n{message}\n")
+}
+
+/// The name and the message of such a text.
+pub fn named_error(text: &str) -> Option<(&str, &str)> {
+    let (heading, message) = text.trim().split_once('\n').unwrap_or((text.trim(), ""));
+    let (word, name) = heading.strip_prefix('#')?.trim_start_matches('#').split_once(':')?;
+    let name = name.trim().trim_matches('`');
+    (word.trim().eq_ignore_ascii_case("error") && !name.is_empty()).then(|| (name, message.trim()))
+}

@@ -1,8 +1,9 @@
 //! A parked call, and the returns that it waits for.
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Call, Caller, EntityName, FrameId, MessageId, Reply, Resume, RunId};
+use super::{Call, Caller, EntityName, FrameId, GardenPath, MessageId, Reply, Resume, RunId};
 
 /// One of the returns that a frame waits for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -28,9 +29,23 @@ pub struct Frame {
     pub caller: Caller,
     /// A failure passed through it, and it is kept for `garden retry`.
     pub failed: bool,
+    /// For a contract, whose calls are made as its plan unfolds, and which has no slots.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub conducted: Option<Box<Conducted>>,
 }
 
 impl Frame {
+    /// What rides on one of its calls.
+    pub fn caller_of(&self, call: usize) -> Caller {
+        let (depth, accounts) = (self.caller.depth + 1, self.caller.accounts.clone());
+        Caller {
+            return_to: Some(ReturnTo { frame: self.id, call }),
+            depth,
+            accounts,
+            ..Caller::default()
+        }
+    }
+
     pub fn calls(&self) -> usize {
         self.slots.iter().map(Slot::calls).sum()
     }
@@ -59,6 +74,8 @@ pub struct Return {
     pub entity: EntityName,
     pub reply: Reply,
     pub wreck: Option<Wreck>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub arrival: Option<Arrival>,
 }
 
 /// What a failed call left for `garden retry`.
@@ -67,4 +84,21 @@ pub struct Return {
 pub enum Wreck {
     Message(MessageId),
     Frame(FrameId),
+}
+
+/// What the frame of a contract has besides.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Conducted {
+    pub folder: GardenPath,
+    pub began: Timestamp,
+    /// Once it has failed, the calls that a retry makes again.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub culprits: Vec<usize>,
+}
+
+/// When a return reached such a frame, and its place among the others.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Arrival {
+    pub order: u64,
+    pub at: Timestamp,
 }

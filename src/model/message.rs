@@ -70,6 +70,9 @@ pub struct Caller {
     /// The budgets of the calls that caused it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub accounts: Vec<Account>,
+    /// The run folder of a contract that another calls.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub folder: Option<super::GardenPath>,
 }
 
 impl Message {

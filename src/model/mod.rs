@@ -19,14 +19,14 @@ mod record;
 mod reply;
 mod value;
 
-pub use agent::AgentEvent;
+pub use agent::{AgentEvent, Persistence};
 pub use ask::{Ask, AskKind, Limit};
 pub use cost::{Budget, Cost, Price, Spent, Tokens};
 pub use diagnostic::{Diagnostic, Place, Severity};
 pub use diff::{Fate, FileDiff};
 pub use digest::Digest;
 pub use finished::Finished;
-pub use frame::{Frame, Return, ReturnTo, Slot, Wreck};
+pub use frame::{Arrival, Conducted, Frame, Return, ReturnTo, Slot, Wreck};
 pub use history::{
     Activation, Animator, Captured, Ending, Hop, HopKind, Moment, Outcome, RunEnd, Seq, Stream,
     Total,

@@ -4,6 +4,7 @@
 //! it. Nothing outside the engine learns of it until the commit. If the commit fails the runtime
 //! stops, and that state is thrown away.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -13,9 +14,7 @@ use tokio::sync::oneshot;
 use super::Runtime;
 use crate::animate::EntityLock;
 use crate::engine::{Input, Step, Task};
-use crate::model::{
-    AskKind, Change, EntityName, ItemKey, MessageId, Moment, Record, RunEnd, Seq, Stage,
-};
+use crate::model::{AskKind, Change, EntityName, ItemKey, MessageId, Moment, Record, Seq, Stage};
 use crate::protocol::{Entry, Event, Respond, Response};
 
 #[derive(Default)]
@@ -27,6 +26,8 @@ pub(super) struct Batch {
     pub permissions: Vec<(oneshot::Sender<usize>, usize)>,
     /// Messages that are over, whose files from before their first attempt are no longer needed.
     pub forgotten: Vec<(EntityName, MessageId)>,
+    /// Messages that were dropped while their steps ran.
+    pub abandoned: HashSet<MessageId>,
     /// Held until the effects that they guard are in their files.
     pub locks: Vec<EntityLock>,
 }
@@ -59,6 +60,8 @@ impl Runtime {
                 || matches!(message.stage, Stage::Asked(ask) if state.ask(ask).is_some_and(|ask| ask.kind == intrusion));
             if !is_in_use {
                 self.batch.forgotten.push((message.entity.clone(), *id));
+            } else if state.hoppers.is_taken(*id) {
+                self.batch.abandoned.insert(*id);
             }
         }
     }
@@ -94,6 +97,10 @@ impl Runtime {
         for (step, task) in std::mem::take(&mut self.batch.launches) {
             self.launch(&step, task);
         }
+        if !self.batch.abandoned.is_empty() {
+            let abandoned = std::mem::take(&mut self.batch.abandoned);
+            self.stop_steps_of(&abandoned);
+        }
         Ok(())
     }
 
@@ -105,9 +112,6 @@ impl Runtime {
 
     fn announce(&mut self, seq: Seq, moment: Option<Moment>) {
         let Some(moment) = moment else { return self.publish(Event::Changed) };
-        if moment.end == Some(RunEnd::Cancelled) {
-            self.stop_steps_of(moment.run);
-        }
         if let Some(activation) = &moment.activation {
             self.triggers.own_writes.finished(activation.id);
         }

@@ -48,6 +48,7 @@ impl Runtime {
             writes: settings.writes.clone(),
             gate: gate.clone(),
             about: settings.about.clone(),
+            notes: settings.notes.clone(),
             fence: (self.fence.clone())
                 .filter(|_| settings.workdir.is_some() || settings.worktree.is_some()),
         }

@@ -5,6 +5,7 @@ mod answers;
 mod breakpoints;
 mod checkpoints;
 mod commit;
+mod contracts;
 mod exhibits;
 mod hopper_files;
 mod ids;
@@ -130,6 +131,8 @@ impl Runtime {
         let (programs, garden, Recovered { mut store, mirror, changes, warnings }) =
             Programs::open(options, |garden| Store::open(root, lock, garden.entities.keys()))?;
         let mut engine = Engine::new(root, Arc::new(garden), TimeZone::system(), seed());
+        let fence = Fence::read(root)?.map(Arc::new);
+        engine.set_surroundings(contracts::Host { root: root.clone(), is_copy: fence.is_some() });
         engine.apply(&changes);
         store.journal.take_census(engine.state().items())?;
         let mut runtime = Self {
@@ -137,7 +140,7 @@ impl Runtime {
             store,
             checkpoints: Checkpoints::new(mirror),
             programs,
-            fence: Fence::read(root)?.map(Arc::new),
+            fence,
             intake: Intake::new(root),
             steps: Steps::new(options, ports.events.clone()),
             triggers: Triggers::new(options),
@@ -266,7 +269,9 @@ impl Runtime {
         self.decide_surely(Input::Tidy);
         self.commit()?;
         self.store.journal.note_state(self.engine.state().items())?;
-        self.checkpoints.last(&mut self.store, self.engine.state().items()).await
+        self.checkpoints.last(&mut self.store, self.engine.state().items()).await?;
+        self.sweep_contracts();
+        Ok(())
     }
 
     fn passed(&mut self, Passed { synced, warnings }: Passed) -> Result<()> {

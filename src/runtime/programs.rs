@@ -7,6 +7,7 @@ use anyhow::{Result, anyhow};
 use tokio::sync::mpsc;
 
 use super::{Options, Role, Runtime};
+use crate::contract::lower;
 use crate::language::{Garden, GardenSource};
 use crate::model::folder;
 use crate::protocol::Event;
@@ -52,7 +53,7 @@ impl Programs {
         };
         let (garden, other) = std::thread::scope(|scope| {
             scope.spawn(|| programs.cover(&options.root, places));
-            let garden = Garden::compile(&source, &options.swaps).map_err(|why| anyhow!(why))?;
+            let garden = lower::compile(&source, &options.swaps).map_err(|why| anyhow!(why))?;
             meanwhile(&garden).map(|other| (garden, other))
         })?;
         Ok((programs, garden, other))
@@ -125,7 +126,7 @@ impl Runtime {
         let source = self.believed(loaded.source, &self.programs.source);
         let garden = match source == self.programs.source {
             true => Ok(self.engine.garden().clone()),
-            false => Garden::compile(&source, &self.programs.swaps).map(Into::into),
+            false => lower::compile(&source, &self.programs.swaps).map(Into::into),
         };
         // The entity of a swap may be gone for now. The programs as they were are the safer choice.
         match garden {

@@ -136,6 +136,10 @@ impl Runtime {
         let step = caller.and_then(|id| self.engine.running().get(&id)).cloned();
         let chirp = self.read(request.message, step.as_ref().map(|step| &step.entity.name))?;
         let Some(step) = step else {
+            if fold(&chirp.call.method) == crate::contract::lower::name::RUN {
+                let entity = self.engine.garden().resolve(None, chirp.entity.as_str())?;
+                self.engine.admit_run(entity, &chirp.call.args)?;
+            }
             store::trust(self.engine.root());
             return self.receive(Incoming { key: request.key, ..chirp.into() });
         };

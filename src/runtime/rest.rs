@@ -103,19 +103,24 @@ impl Runtime {
             on_hold: self.on_hold().into_iter().filter(|held| concerns(held.run)).collect(),
         };
         if only.is_some_and(|run| state.run(run).is_none()) {
-            let last = Selection {
-                run: only,
-                since: None,
-                between: (0, Seq::MAX),
-                newest: true,
-                limit: 1,
-            };
-            for moment in self.store.journal.moments(&last, |_, moment| moment)? {
-                match moment.end {
-                    Some(RunEnd::Done(reply)) => rest.reply = reply,
-                    // Only its cancelled steps are logged after the end of a run.
-                    _ => rest.cancelled = true,
-                }
+            // Steps that were stopped are logged after the end of their run.
+            let (mut before, mut end) = (Seq::MAX, None);
+            while end.is_none() {
+                let last = Selection {
+                    run: only,
+                    since: None,
+                    between: (0, before),
+                    newest: true,
+                    limit: 1,
+                };
+                let last =
+                    self.store.journal.moments(&last, |seq, moment| (seq, moment.end))?.pop();
+                let Some(last) = last else { break };
+                (before, end) = last;
+            }
+            match end {
+                Some(RunEnd::Done(reply)) => rest.reply = reply,
+                end => rest.cancelled = end.is_some(),
             }
         }
         Ok(rest)

@@ -1,7 +1,7 @@
 //! Hands the steps that the engine begins to animators, and their results back to the engine.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -16,7 +16,7 @@ use super::live::{Ear, Live, Report};
 use super::{Options, Runtime, views};
 use crate::animate::{Animators, Finish, Work};
 use crate::engine::{Input, Step, Task};
-use crate::model::{ActivationId, AskId, Call, Ending, Finished, RunId};
+use crate::model::{ActivationId, AskId, Call, Ending, Finished, MessageId};
 use crate::protocol::Event;
 use crate::store;
 
@@ -226,9 +226,10 @@ impl Runtime {
         }
     }
 
-    pub(super) fn stop_steps_of(&self, run: RunId) {
+    pub(super) fn stop_steps_of(&self, messages: &HashSet<MessageId>) {
         let running = self.engine.running();
-        self.steps.stop(|id| running.get(id).is_some_and(|step| step.message.run == run));
+        self.steps
+            .stop(|id| running.get(id).is_some_and(|step| messages.contains(&step.message.id)));
     }
 
     pub(super) fn tend_steps(&mut self) {

@@ -7,10 +7,8 @@ use anyhow::{Context, Result, ensure};
 use ignore::WalkBuilder;
 
 use super::{is_garden, load};
-use crate::model::folder;
+use crate::model::folder::{self, PROSE_ROOT};
 
-/// A root that is out of the way of a repository's own files.
-const ASIDE: &str = ".agents/prose";
 /// What shows that a folder is a root.
 const SIGNS: [&str; 3] = [folder::PRIVATE, ".git", "prose.lock"];
 
@@ -24,15 +22,16 @@ pub fn is_home(home: &Path) -> bool {
     home.join(folder::ENTITY_FILE).exists() || home.ancestors().take(2).any(is_contracts)
 }
 
+pub fn is_run_folder(path: &Path) -> bool {
+    path.parent().is_some_and(|parent| parent.ends_with(folder::RUNS))
+        && path.file_name().and_then(|name| name.to_str()).is_some_and(folder::is_run_folder)
+}
+
 /// Whether this folder holds what contracts produce, and so no programs.
 pub(super) fn is_product(root: &Path, path: &Path) -> bool {
-    let (Some(name), Some(parent)) = (path.file_name().and_then(|it| it.to_str()), path.parent())
-    else {
-        return false;
-    };
-    parent.ends_with(folder::RUNS) && folder::is_run_folder(name)
-        || parent == root
-            && [folder::DIST, folder::STATE].contains(&name)
+    is_run_folder(path)
+        || path.parent() == Some(root)
+            && [folder::DIST, folder::STATE].iter().any(|name| path.ends_with(name))
             && !path.join(folder::ENTITY_FILE).exists()
 }
 
@@ -48,20 +47,21 @@ pub(super) fn dependencies(root: &Path) -> impl Iterator<Item = PathBuf> {
 }
 
 fn is_root(folder: &Path) -> bool {
-    folder.ends_with(ASIDE) || SIGNS.iter().any(|sign| folder.join(sign).exists())
+    folder.ends_with(PROSE_ROOT) || SIGNS.iter().any(|sign| folder.join(sign).exists())
 }
 
-/// The garden or other root that a contract's file is in, and the file's path from there.
+/// The garden or other root that a file or folder is in, and its path from there.
 pub fn root_of(file: &Path, working: &Path) -> Result<(PathBuf, String)> {
     let cannot = || format!("cannot open {}", file.display());
     let (working, whole) = (working.canonicalize().with_context(cannot)?, working.join(file));
     fs::metadata(&whole).with_context(cannot)?;
     // The file may be a link, which is a contract where it stands.
-    let (parent, name) = whole.parent().zip(whole.file_name()).with_context(cannot)?;
+    let split = whole.parent().zip(whole.file_name()).filter(|_| !whole.is_dir());
+    let (parent, name) = split.unwrap_or((&whole, "".as_ref()));
     let parent = parent.canonicalize().with_context(cannot)?;
     let is_too_wide = working.parent().is_none() || std::env::home_dir().as_ref() == Some(&working);
     let above = || parent.ancestors();
-    let root = (above().find(|folder| folder.ends_with(ASIDE) || is_garden(folder)))
+    let root = (above().find(|folder| folder.ends_with(PROSE_ROOT) || is_garden(folder)))
         .or_else(|| above().find(|folder| is_root(folder)))
         .or_else(|| above().find(|folder| *folder == working && !is_too_wide))
         .or_else(|| parent.parent().filter(|_| name == folder::INDEX_CONTRACT))
@@ -77,9 +77,10 @@ pub(super) fn root_around(start: &Path) -> Option<PathBuf> {
         let mut files = fs::read_dir(folder).into_iter().flatten().flatten();
         files.any(|file| file.file_name().to_str().is_some_and(folder::is_contract))
     };
-    let nearest = start.ancestors().find(|folder| is_root(folder) || folder.join(ASIDE).is_dir());
+    let nearest =
+        start.ancestors().find(|folder| is_root(folder) || folder.join(PROSE_ROOT).is_dir());
     let mut roots = match nearest {
-        Some(nearest) => vec![nearest.to_owned(), nearest.join(ASIDE)],
+        Some(nearest) => vec![nearest.to_owned(), nearest.join(PROSE_ROOT)],
         None => Vec::new(),
     };
     roots.retain(|root| root.is_dir() && is_root(root));

@@ -108,7 +108,7 @@ fn classify(root: &Path, path: &Path, kind: EventKind) -> Option<Disturbance> {
         None
     } else if folder::is_contract(name) && !is_in(folder::HOPPER) {
         Some(Disturbance::Program)
-    } else if is_in(folder::RUNS) && folder::is_run_folder(name) {
+    } else if super::is_run_folder(path) {
         None
     } else if is_in(folder::HOPPER) && folder::is_dropped_file(name) {
         let entity = EntityName::new(parent.parent()?.strip_prefix(root).ok()?.to_str()?);

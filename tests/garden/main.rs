@@ -9,6 +9,7 @@ mod breakpoints;
 mod budgets;
 mod calls;
 mod commands;
+mod conducting;
 mod confinement;
 mod conform;
 mod console;

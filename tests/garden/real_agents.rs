@@ -9,6 +9,7 @@ use std::process::{Child, Command, Stdio};
 use serde_json::{Value as Json, json};
 
 use crate::agents::{AGENTS, WORK, parked, processes_in, shown, task};
+use crate::conducting::{in_run, system};
 use crate::flows::{Factory, POST};
 use crate::support::{Background, Garden, PATH, Ran, column, text, wait_until};
 
@@ -267,4 +268,21 @@ fn the_factory_opens_a_pull_request() {
     assert_eq!(factory.git("-C ../origin.git show feat/T-1:src/hi.sh"), "echo hi\n");
     assert!(!factory.repo.join("src/hi.sh").exists());
     assert_eq!(cast(&factory.garden), ["claude", "claude", "codex"]);
+}
+
+#[test]
+#[ignore = "needs the agents"]
+fn a_contract_runs_with_no_garden() {
+    let garden = Garden::empty();
+    let services = [("draft", "topic", "text"), ("trim", "text", "line")];
+    garden.write("brief.prose.md", system(("brief", "topic", "line"), "", &services));
+    let script = json!([
+        { "when": "Tea is a leaf", "command": "echo 'A leaf.' > $GARDEN_OUTPUTS.md" },
+        { "command": "printf 'Tea is a %s.' leaf > $GARDEN_OUTPUTS.md; echo x > ../../far.txt" },
+    ]);
+    let rig = Rig::new(garden, script);
+    let ran = rig.run(&["run", "brief.prose.md", "topic=tea"]).exits(0);
+    assert_eq!(ran.stdout, "{\"line\":\"A leaf.\"}\n");
+    assert_eq!(cast(&rig.garden), ["claude", "claude"]);
+    assert!(!rig.garden.path(&in_run(&rig.garden, "far.txt")).exists());
 }

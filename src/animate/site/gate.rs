@@ -46,7 +46,7 @@ pub async fn check(
                             checks::matches(output().as_deref(), expression)
                         }
                         Test::Schema(file) => checks::schema(&workdir, output().as_deref(), file),
-                        Test::Run { .. } => Ok(()),
+                        Test::Run { .. } | Test::Outputs(_) => Ok(()),
                     })
                 })
                 .await?

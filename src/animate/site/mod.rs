@@ -11,6 +11,7 @@ mod inspection;
 mod ledger;
 mod mentions;
 mod orders;
+mod outputs;
 mod place;
 mod reach;
 mod recovery;

@@ -97,7 +97,9 @@ impl Audit {
     fn list(&self, scope: &Scope, base: &Path) -> Vec<Entry> {
         let enters = |folder: &Path| {
             let path = base.join(folder);
+            // The runtime writes in run folders while their agents work.
             !is_git_bookkeeping(folder)
+                && !crate::workspace::is_run_folder(&path)
                 && !scope.allows_all_of(&path)
                 && !self.granted.contains(&path)
         };

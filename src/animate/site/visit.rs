@@ -75,16 +75,16 @@ pub async fn run(shared: &Shared, job: &Job, stop: &mut Stop) -> Finish {
     finish
 }
 
-struct Visit<'a> {
-    shared: &'a Shared,
-    job: &'a Job,
+pub(super) struct Visit<'a> {
+    pub shared: &'a Shared,
+    pub job: &'a Job,
     context: Context,
     presence: Presence<'a>,
 }
 
 impl Visit<'_> {
     /// Runs slow work that needs the context.
-    async fn with<T: Send + 'static>(
+    pub async fn with<T: Send + 'static>(
         &self,
         work: impl FnOnce(Context) -> io::Result<T> + Send + 'static,
     ) -> io::Result<T> {
@@ -113,6 +113,8 @@ impl Visit<'_> {
         if let Work::Agent(work) = &job.work {
             granted.extend(agents::state_paths(&work.agent));
         }
+        let notes = self.prepare().await?;
+        granted.extend(notes.clone());
         let restores = *is_agent && !unchanged.is_empty();
         if restores || Inspection::minds_neighbours(place, &attempt.root) {
             presence.watch();
@@ -122,7 +124,7 @@ impl Visit<'_> {
         let (inspection, baseline) = tokio::join!(inspection, self.baseline());
         let (inspection, (mut baseline, notices)) = (Arc::new(inspection?), baseline?);
         if let Some(scope) = &place.scope {
-            let folders = scope.folders().into_iter().chain(place.repository.clone());
+            let folders = scope.folders().into_iter().chain(place.repository.clone()).chain(notes);
             stage.writable = folders.filter(|folder| !folder.starts_with(&place.workdir)).collect();
             let (pinned, sealed) = (inspection.reach.pinned(), inspection.reach.sealed());
             let cage = Cage { writable: [scope.folders(), granted].concat(), pinned, sealed };
@@ -145,6 +147,7 @@ impl Visit<'_> {
         baseline.restorer = restores.then(|| {
             Restorer::new(attempt.clone(), inspection.reach.clone(), presence.neighbours())
         });
+        self.collect_outputs(finish).await?;
         let (baseline, is_judged) = (Arc::new(baseline), finish.status == 0);
         let gated = self.judge(finish, baseline.clone(), &stage, stop).await;
         if restores && finish.status != 0 {

@@ -13,7 +13,7 @@ use serde_json::Value as Json;
 use super::Trial;
 use super::scratch::Plot;
 use crate::model::{Chirp, Digest, Fate, FileDiff, folder, limit};
-use crate::workspace::{Differ, Relocation, Side, list};
+use crate::workspace::{Differ, Relocation, Side, is_run_folder, list};
 
 const TIME: Duration = Duration::from_secs(5);
 
@@ -116,7 +116,10 @@ impl View<'_> {
         static REPLY: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(&format!(r"\b{}/[0-9a-f]{{16}}\.md", folder::REPLIES)).expect("a constant")
         });
+        static FOLDER: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"(runs/)\d{8}-\d{6}-[0-9a-f]{6}").expect("a constant"));
         let text = self.outward.text(text).replace(&self.trial.run.to_string(), "<run>");
+        let text = FOLDER.replace_all(&text, "$1<run>");
         REPLY.replace_all(&text, format!("{}/<reply>.md", folder::REPLIES)).into_owned()
     }
 
@@ -135,10 +138,16 @@ impl View<'_> {
                     {
                         found.push(folder.join(inner));
                     }
-                    !inner.ends_with(".git")
+                    // What a contract's node did is in its bindings, and the rest is scratch.
+                    let is_scratch =
+                        inner.ends_with("workspace") && inner.parent().is_some_and(is_run_folder);
+                    !inner.ends_with(".git") && !is_scratch
                 };
-                let wants =
-                    |file: &Path| !file.ends_with(".git") && !file.ends_with(folder::FENCE_FILE);
+                let wants = |file: &Path| {
+                    ![".git", folder::FENCE_FILE, folder::RUN_LOG]
+                        .iter()
+                        .any(|it| file.ends_with(it))
+                };
                 for file in list(&copy.join(&folder), enters, wants) {
                     let name = folder.join(file.name());
                     files.insert(

@@ -16,7 +16,8 @@ pub use compare::Difference;
 pub use trial::{State, Trial};
 
 use super::workdirs::Workdirs;
-use crate::language::{Garden, GardenSource, Target, parse_message};
+use crate::contract::lower;
+use crate::language::{GardenSource, Target, parse_message};
 use crate::model::Bindings;
 use crate::process::confinement;
 use crate::protocol::request::Typed;
@@ -72,11 +73,11 @@ fn side(
     animator: &str,
     swaps: &[(String, String)],
 ) -> Result<Side> {
-    let plain = Garden::compile(source, swaps).map_err(|why| anyhow!(why))?;
+    let plain = lower::compile(source, swaps).map_err(|why| anyhow!(why))?;
     let entity = plain.resolve(None, &message.entity).map_err(|why| anyhow!(why))?.name.clone();
     let swaps = [swaps, &[(entity.to_string(), animator.to_owned())]].concat();
     let flag = format!("--animate {entity}={animator}");
-    let garden = Garden::compile(source, &swaps)
+    let garden = lower::compile(source, &swaps)
         .map_err(|why| anyhow!(why.replacen(&flag, "--animators", 1)))?;
     if let Some(problem) = garden.entities[&entity].problems.first() {
         bail!("{entity} cannot run under {animator}: {problem}");

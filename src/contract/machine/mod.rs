@@ -27,6 +27,7 @@ use self::call::{Retry, completed};
 use self::exchange::Exchange;
 use self::folder::Folder;
 use self::strand::Strand;
+pub use self::trial::FAILED as TEST_FAILED;
 use super::{Course, Fault, Plan, Returned, Turn};
 use crate::model::GardenPath;
 

@@ -1,0 +1,101 @@
+//! Turns components into entities, which the ordinary compiler then reads.
+
+mod methods;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeSet;
+
+pub use methods::name;
+
+use super::{Callee, Component, Course, Kind, Library, Port, Tool};
+use crate::language::{Contract, Garden, GardenSource, Generated, Need};
+use crate::model::{EntityName, folder};
+
+/// A garden's programs and its contracts. `swaps` are those of `--animate`.
+pub fn compile(source: &GardenSource, swaps: &[(String, String)]) -> Result<Garden, String> {
+    if source.contracts.is_empty() {
+        return Garden::compile(source, swaps);
+    }
+    let library = library(source)?;
+    let used = used(&library);
+    let components = library.components.iter().filter(|(entity, _)| used.contains(entity));
+    let (patterns, entities): (Vec<_>, Vec<_>) =
+        components.partition(|(_, component)| component.kind == Kind::Pattern);
+    let generated = entities.into_iter().map(|(entity, component)| lower(entity, component));
+    let further = patterns.into_iter().flat_map(|(_, pattern)| pattern.diagnostics.clone());
+    Garden::compile_with(source, generated.collect(), further.collect(), swaps)
+}
+
+/// A garden's contracts, which may list those of its entities that have `run`.
+pub fn library(source: &GardenSource) -> Result<Library, String> {
+    let garden = Garden::compile(source, &[])?;
+    let runnable =
+        garden.entities.values().filter_map(|entity| {
+            let ports = entity.methods.get(name::RUN)?.parameters().map(|(name, is_optional)| {
+                Port { name: name.into(), is_optional, ..Port::default() }
+            });
+            Some((entity.name.clone(), ports.collect()))
+        });
+    Ok(Library::read(&source.contracts, &runnable.collect::<Vec<_>>()))
+}
+
+/// All but those in `deps/` that nothing else leads to.
+fn used(library: &Library) -> BTreeSet<&EntityName> {
+    let is_own = |it: &Component| it.file.as_str().split('/').next() != Some(folder::DEPS);
+    let own = library.components.iter().filter(|(_, component)| is_own(component));
+    let (mut used, mut next): (BTreeSet<_>, Vec<_>) =
+        (BTreeSet::new(), own.map(|it| it.0).collect());
+    while let Some(entity) = next.pop() {
+        if let (true, Some(component)) = (used.insert(entity), library.components.get(entity)) {
+            next.extend(&component.uses);
+        }
+    }
+    used
+}
+
+fn callees(component: &Component) -> Vec<&Callee> {
+    match component.plan.as_ref().map(|plan| &plan.course) {
+        None => Vec::new(),
+        Some(Course::Service(callee) | Course::Test { subject: callee, .. }) => vec![callee],
+        Some(Course::Graph { nodes, .. }) => nodes.iter().map(|node| &node.callee).collect(),
+        Some(Course::Script(script)) => script.callees.values().flatten().collect(),
+    }
+}
+
+pub fn needs(component: &Component) -> Vec<Need> {
+    let tools = component.tools.iter().cloned().map(|tool| match tool {
+        Tool::Cli(name) => Need::Program(name),
+        Tool::Mcp(name) => Need::McpServer(name),
+    });
+    let skills = component.skills.iter().cloned().map(Need::Skill);
+    let variables = component.environment.iter().cloned().map(Need::Variable);
+    tools.chain(skills).chain(variables).collect()
+}
+
+fn lower(entity: &EntityName, component: &Component) -> Generated {
+    let inputs = component.plan.iter().flat_map(|plan| &plan.inputs);
+    let contract = Contract {
+        file: component.file.clone(),
+        line: component.line,
+        is_test: component.kind == Kind::Test,
+        callees: callees(component)
+            .into_iter()
+            .map(|callee| &callee.entity)
+            .chain(&component.uses)
+            .cloned()
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect(),
+        needs: needs(component),
+        run_inputs: inputs.filter(|port| port.takes_runs).map(|port| port.name.clone()).collect(),
+        persistence: component.service.as_ref().and_then(|service| service.persistence),
+        judge: None,
+    };
+    let mut diagnostics = component.diagnostics.clone();
+    let text = methods::of(component).unwrap_or_else(|fault| {
+        diagnostics.push(contract.diagnose(fault));
+        String::new()
+    });
+    Generated { name: entity.clone(), text, diagnostics, contract }
+}
