@@ -15,6 +15,9 @@ use super::text::{is_unsafe, wrap};
 
 type Draw = fn(&State, Rect, &mut Buffer);
 
+/// Asks for the emoji form of the character before it.
+const EMOJI_SELECTOR: char = '\u{fe0f}';
+
 pub fn view(state: &State, buffer: &mut Buffer) {
     // The terminal may have been resized since the state was told.
     let whole = buffer.area.union(state.size.into()) == buffer.area;
@@ -26,6 +29,12 @@ pub fn view(state: &State, buffer: &mut Buffer) {
     for cell in &mut buffer.content {
         if cell.symbol().contains(is_unsafe) {
             cell.set_char('�');
+        }
+        // Terminals disagree on the width of these, and one wrong cell shifts the rest of its row.
+        if cell.symbol().contains(EMOJI_SELECTOR)
+            && let Some(plain) = cell.symbol().chars().next()
+        {
+            cell.set_char(if plain == EMOJI_SELECTOR { ' ' } else { plain });
         }
         let or_base = |colour, base: Option<Color>| match colour {
             _ if !state.colour => Color::Reset,
