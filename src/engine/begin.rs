@@ -156,10 +156,8 @@ impl Draft<'_> {
             && !agent.reports_dollars()
             && step.settings.price.is_none()
         {
-            let (name, animator) = (account.name, &step.attempt.animator);
-            return Err(format!(
-                "{name} is in dollars, and {animator} reports none; set its `price`"
-            ));
+            let why = step.entity.unpriced(&account.name.to_string(), &step.attempt.animator);
+            return Err(format!("{why}; set its `price`"));
         }
         if self.parks_at_maximum(&step.message, &step.entity, Limit::AgentActivations) {
             return Ok(Course::Decided);

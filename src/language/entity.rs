@@ -78,6 +78,15 @@ impl Entity {
         })
     }
 
+    /// Why a budget cannot hold this agent, which may be named in none of the garden's files.
+    pub fn unpriced(&self, budget: &str, agent: &Animator) -> String {
+        let chosen = match self.is_swapped && self.settings.animators.contains(agent) {
+            true => format!(", which `--animate` chose for {},", self.name),
+            false => String::new(),
+        };
+        format!("{budget} is in dollars, and `{agent}`{chosen} reports none")
+    }
+
     pub(super) fn names(&self) -> Names {
         let casts = self.casts.keys().cloned().chain([RUN.to_owned()]).collect();
         Names { casts, ..Names::default() }

@@ -10,6 +10,7 @@ use crate::model::{Animator, Budget, Place};
 
 pub struct Forecast<'a> {
     segment: &'a Segment,
+    entity: &'a Entity,
     settings: Cow<'a, Settings>,
     /// The settings that are wrong, or known only when it runs.
     open: Vec<Key>,
@@ -27,7 +28,7 @@ impl<'a> Forecast<'a> {
             open.extend((!is_constant || fault.is_some()).then_some(setting.key));
             faults.extend(fault);
         }
-        Self { segment, settings, open, faults }
+        Self { segment, entity, settings, open, faults }
     }
 
     /// Empty when any text will do, or when they are not known yet.
@@ -80,7 +81,7 @@ impl<'a> Forecast<'a> {
         ];
         let (_, budget) =
             budgets.into_iter().flatten().find(|(limit, _)| matches!(limit, Budget::Dollars(_)))?;
-        let why = format!("{budget} is in dollars, and `{agent}` reports none");
+        let why = self.entity.unpriced(&budget, &agent);
         let place = self.segment.setting(Key::Animator).map_or(self.place(), |set| set.place);
         Some(Fault::new(place, why).suggest(
             "set `price` to the dollars for a million input and output tokens, as in `price: 3, 15`",

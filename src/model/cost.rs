@@ -27,12 +27,17 @@ pub struct Price {
 }
 
 impl Cost {
+    /// Dollars without the noise that binary fractions leave in a sum.
+    pub fn rounded(usd: f64) -> f64 {
+        Some((usd * 1e10).round() / 1e10).filter(|usd| usd.is_finite()).unwrap_or(usd)
+    }
+
     /// Works out the dollars, where the agent gave none.
     pub fn priced(self, price: Option<Price>) -> Self {
         let worked_out = price.zip(self.tokens).map(|(price, tokens)| {
             (tokens.input as f64 * price.input + tokens.output as f64 * price.output) / 1e6
         });
-        Self { usd: self.usd.or(worked_out), ..self }
+        Self { usd: self.usd.or(worked_out.map(Self::rounded)), ..self }
     }
 }
 
@@ -76,7 +81,7 @@ impl Add for Spent {
     fn add(self, other: Self) -> Self {
         let tokens = self.tokens.saturating_add(other.tokens);
         Self {
-            usd: self.usd + other.usd,
+            usd: Cost::rounded(self.usd + other.usd),
             tokens,
             unpriced: self.unpriced + other.unpriced,
             unpriced_tokens: self.unpriced_tokens.saturating_add(other.unpriced_tokens),

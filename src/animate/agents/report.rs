@@ -102,7 +102,7 @@ impl Report {
 
     /// Takes totals. What is `None` stays as it was.
     pub fn spend(&mut self, usd: Option<f64>, tokens: Option<Tokens>) {
-        let usd = usd.filter(|usd| *usd >= 0.0).or(self.cost.usd);
+        let usd = usd.filter(|usd| *usd >= 0.0).map(Cost::rounded).or(self.cost.usd);
         let cost = Cost { usd, tokens: tokens.or(self.cost.tokens) };
         if std::mem::replace(&mut self.cost, cost) != cost {
             self.events.push(AgentEvent::Usage(cost));
