@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::{Context, Exit, print};
 use crate::client::read_stream;
-use crate::model::limit;
+use crate::model::{limit, unmarked};
 use crate::protocol::request::{self, Typed};
 use crate::protocol::{Delivery, Sent};
 
@@ -49,6 +49,7 @@ fn argument(typed: &str) -> Result<(String, String)> {
         None => value.to_owned(),
         Some(literal) if literal.starts_with('@') => literal.to_owned(),
         Some(file) => read_stream(Path::new(file), limit::MESSAGE_BYTES)
+            .map(|text| unmarked(&text).to_owned())
             .map_err(|why| anyhow!("{name}=@{file}: {why} (write @@ for a literal @)"))?,
     };
     Ok((name.to_owned(), value))

@@ -32,7 +32,7 @@ pub use crate::runtime::{DEFAULT_ADDRESS, Options, Role, Start};
 use crate::store::Lock;
 pub use crate::store::tail as read_tail;
 use crate::workspace;
-pub use crate::workspace::{find, init, new_entity, read_stream, read_text, root_of};
+pub use crate::workspace::{find, init, named_in, new_entity, read_stream, read_text, root_of};
 use host::Host;
 
 /// How long to wait for a process that has the garden's lock and no socket. That is a short

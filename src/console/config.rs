@@ -1,7 +1,6 @@
 //! The user's own TOML files: themes and keys.
 
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use anyhow::{Result, anyhow};
 use directories::ProjectDirs;
@@ -9,16 +8,18 @@ use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
 use toml::Spanned;
 
+use crate::client::{named_in, read_text};
+use crate::model::{limit, plain_text};
+
 pub fn folder() -> Option<PathBuf> {
     ProjectDirs::from("", "", "promptran").map(|folders| folders.config_dir().to_owned())
 }
 
-/// `None` if there is no such file.
+/// `None` if there is no such file, in any letter case.
 pub fn read(path: &Path) -> Result<Option<String>> {
-    match fs::read_to_string(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        text => Ok(Some(text?)),
-    }
+    let found = || named_in(path.parent()?, path.file_name()?.to_str()?);
+    let text = found().map(|file| read_text(&file, limit::PROGRAM_BYTES));
+    text.transpose().map_err(anyhow::Error::msg)
 }
 
 /// Gives each `name = value` to `take` in written order, and puts the line before its complaint.
@@ -26,7 +27,8 @@ pub fn each_setting<T: DeserializeOwned>(
     text: &str,
     mut take: impl FnMut(&str, T) -> Result<(), String>,
 ) -> Result<()> {
-    let text = text.replace(['“', '”'], "\"").replace(['‘', '’'], "'");
+    let text =
+        plain_text(text).replace(['“', '”'], "\"").replace(['‘', '’'], "'").replace('\u{a0}', " ");
     let settings: IndexMap<String, Spanned<T>> = toml::from_str(&text)?;
     let mut settings: Vec<_> = settings.into_iter().collect();
     settings.sort_by_key(|(_, value)| value.span().start);

@@ -1,13 +1,13 @@
 //! The animators that a garden can name: the built-in ones, and its `# Animator` facets.
 
-use super::code::Inset;
+use super::code::{self, Inset};
 use super::cursor::Word;
 use super::field::Field;
 use super::markdown::{Kind, Page, Row};
 use super::setting::{GATE, SETTINGS, set_twice};
 use super::spelling::{listed, quoted};
 use super::{Fault, Names, OwnAnimator, OwnAnimators, Protocol};
-use crate::model::{Animator, Place, fold};
+use crate::model::{Animator, GardenPath, Place, fold};
 
 const BUILT_IN: [(&str, Animator); 7] = [
     ("python", Animator::Python),
@@ -129,7 +129,13 @@ fn literal_command(command: &Field, names: &Names) -> Result<String, Fault> {
             Err(Fault::new(moustache.place, "an animator's command takes no moustaches")
                 .suggest("values reach it on standard input; write `\\{{` for braces"))
         }
-        None => Ok(command.value.rest.trim().replace("\\{{", "{{")),
+        None => {
+            // Only for its faults, which name no file.
+            let inset = [command.as_shell()];
+            let (_, faults) = code::prepare(Animator::Shell, &GardenPath::new(""), &inset, names);
+            let text = command.value.rest.trim().replace("\\{{", "{{");
+            faults.into_iter().next().map_or(Ok(text), Err)
+        }
     }
 }
 

@@ -21,7 +21,7 @@ use super::signature::Signature;
 use super::source::File;
 use super::spelling::quoted;
 use super::{Fault, Limits, Names, OwnAnimators, Settings, SourceFile, Template, json, misspelt};
-use crate::model::{Args, Diagnostic, EntityName, GardenPath, Place, fold};
+use crate::model::{Args, Diagnostic, EntityName, GardenPath, Place, fold, json_fault};
 
 /// What holds at one level of a garden, and is handed down from there.
 #[derive(Clone, Default)]
@@ -71,6 +71,7 @@ impl Config {
         let file = File::open(source, &mut self.problems);
         let page = Page::of_file(&file.text);
         let (mut casts, mut faults, mut insets) = (Vec::new(), page.faults.clone(), Vec::new());
+        faults.extend(misspelt::settings_in_front_matter(&file.text));
         let (mut facets, mut rows) = (Vec::new(), page.rows.iter().enumerate());
         while let Some((index, row)) = rows.next() {
             if let Some(facet) = Facet::at(&page, index) {
@@ -188,8 +189,7 @@ fn json_casts(inset: &Inset, opener: Place) -> Result<Vec<(Word, String)>, Fault
         serde_json::from_str(&inset.text).map_err(|error| {
             let line = inset.line + error.line().saturating_sub(1);
             let place = Place { line, column: inset.indent + error.column().max(1), width: 1 };
-            let why = error.to_string();
-            let why = why.rsplit_once(" at line ").map_or(why.as_str(), |(why, _)| why);
+            let why = json_fault(&inset.text, &error);
             Fault::new(place, format!("this inset is not a JSON object: {why}"))
                 .suggest("write casts as `{\"name\": \"value\"}`")
         })?;

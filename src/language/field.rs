@@ -41,7 +41,8 @@ impl<'a> Field<'a> {
     }
 
     pub fn without_comment(mut self) -> Self {
-        self.value.rest = self.value.rest.split(" # ").next().unwrap_or_default();
+        let text = self.value.rest;
+        self.value.rest = find_word(text, "#").map_or(text, |at| text[..at].trim_end());
         self
     }
 
@@ -49,6 +50,12 @@ impl<'a> Field<'a> {
     pub fn place(&self) -> Place {
         let Cursor { rest, line, column } = self.value.clone().skip_space();
         Place { line, column, width: rest.chars().count() }
+    }
+
+    /// Its value, as a `sh` inset of one line.
+    pub fn as_shell(&self) -> Inset {
+        let Cursor { rest, line, column } = self.value.clone().skip_space();
+        Inset { language: "sh".into(), text: format!("{rest}\n"), line, indent: column - 1 }
     }
 
     pub fn whole(&self, names: &Names) -> Template {
@@ -77,13 +84,20 @@ impl<'a> Field<'a> {
 
     /// The two sides of a word that stands between spaces, or else the whole.
     pub fn around(&self, word: &str, names: &Names) -> Vec<Template> {
-        let (mut after, separator) = (self.value, format!(" {word} "));
-        let spaced = after.rest.to_ascii_lowercase().replace('\t', " ");
-        let Some(at) = spaced.find(&separator) else { return vec![self.whole(names)] };
+        let mut after = self.value;
+        let Some(at) = find_word(after.rest, word) else { return vec![self.whole(names)] };
         let before = Cursor { rest: after.advance(at), ..self.value };
-        after.advance(separator.len());
+        after.advance(word.len());
         vec![template(before, names), template(after, names)]
     }
+}
+
+/// Where a word stands with space of any kind on both sides, in any letter case.
+fn find_word(text: &str, word: &str) -> Option<usize> {
+    text.to_ascii_lowercase().match_indices(word).map(|(at, _)| at).find(|&at| {
+        text[..at].ends_with(char::is_whitespace)
+            && text[at + word.len()..].starts_with(char::is_whitespace)
+    })
 }
 
 /// Up to the first comma that is not in quotes or in the braces of a glob.

@@ -82,9 +82,8 @@ impl GateLines {
             Key::Because if self.because.is_some() => return Err(set_twice(&field.name)),
             Key::Because => self.because = Some(field.whole(names)),
             Key::Run => {
-                let (text, indent) = (format!("{}\n", field.value.rest), place.column - 1);
-                let inset = Inset { language: "sh".into(), text, line: place.line, indent };
-                let (code, faults) = code::prepare(Animator::Shell, file, &[inset], names);
+                let (code, faults) =
+                    code::prepare(Animator::Shell, file, &[field.as_shell()], names);
                 let mut value = Template::default();
                 value.push_prose(field.value, names);
                 self.lines.push(Line { name, place, value, form: Form::Run(code.into()) });

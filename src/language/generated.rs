@@ -8,10 +8,9 @@ use std::collections::HashMap;
 use super::code::Inset;
 use super::config::Config;
 use super::directory::Directory;
-use super::source::plain;
 use super::{Entity, Fault, Segment, Settings, SourceFile, Template, animators};
 use crate::model::{
-    Animator, Diagnostic, EntityName, GardenPath, Persistence, Place, Severity, fold,
+    Animator, Diagnostic, EntityName, GardenPath, Persistence, Place, Severity, fold, plain_text,
 };
 
 const PLAN: &str = "plan";
@@ -176,7 +175,7 @@ pub(super) fn spread_swaps(
 }
 
 fn inset(language: &str, text: &str) -> String {
-    let lines: String = plain(text).lines().map(|line| format!("{MARGIN}{line}\n")).collect();
+    let lines: String = plain_text(text).lines().map(|line| format!("{MARGIN}{line}\n")).collect();
     format!("```{language}\n{lines}```\n")
 }
 

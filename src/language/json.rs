@@ -3,19 +3,30 @@
 use std::collections::HashMap;
 
 use serde_json::value::RawValue;
+use unicode_normalization::UnicodeNormalization;
 
 use super::line::Marker;
 use super::spelling::quoted;
+use crate::model::unmarked;
 
 /// The inside of a lone `json` fence, or else the text itself.
 pub fn unfenced(text: &str) -> &str {
+    let text = unmarked(text);
     let inside = || {
         let (first, rest) = text.trim().split_once('\n')?;
         let marker = Marker::at(first)?;
-        let is_json = marker.info.trim().eq_ignore_ascii_case("json");
-        rest.strip_suffix(marker.run).filter(|_| is_json)
+        rest.strip_suffix(marker.run).filter(|_| marker.language() == "json")
     };
     inside().unwrap_or(text)
+}
+
+/// The text above the last `json` fence, and the inside of that fence.
+pub fn last_json_inset(text: &str) -> Option<(&str, &str)> {
+    text.rmatch_indices('\n').find_map(|(at, _)| {
+        let (line, inside) = text[at + 1..].split_once('\n')?;
+        Marker::at(line.trim_start()).filter(|marker| marker.language() == "json")?;
+        Some((&text[..at], inside.trim_end().trim_end_matches(['`', '~'])))
+    })
 }
 
 /// A string's characters, or the JSON text of anything else.
@@ -32,7 +43,10 @@ pub fn field(text: &str, path: &[String]) -> Result<String, String> {
             items.zip(step.parse::<usize>().ok()).and_then(|(items, at)| items.get(at).copied())
         } else {
             let fields = serde_json::from_str::<HashMap<String, &RawValue>>(json.get()).ok();
-            fields.and_then(|fields| fields.get(step).copied())
+            fields.and_then(|fields| {
+                let alike = || fields.keys().filter(|name| name.nfc().eq(step.nfc())).min();
+                fields.get(step).or_else(|| fields.get(alike()?)).copied()
+            })
         };
         json = inner.ok_or_else(|| format!("{} has no field `{step}`", quoted(json.get())))?;
     }
@@ -48,7 +62,8 @@ pub fn items(text: &str, most: usize) -> Result<Vec<String>, String> {
             Err(format!("the list {} is a JSON array that was cut short", quoted(json)))
         }
         Err(_) => {
-            let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+            let lines =
+                unmarked(text).split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty());
             Ok(lines.take(most).map(str::to_owned).collect())
         }
     }

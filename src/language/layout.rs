@@ -42,7 +42,7 @@ impl Layout {
         let mut index = 0;
         while let Some(row) = page.rows.get(index) {
             let mut next = index + 1;
-            if let Some(statement) = layout.statement_at(row) {
+            if let Some(statement) = layout.statement_at(&page.rows[index..]) {
                 next += statement.last_line - row.line.number;
                 layout.add_statement(index, statement);
             } else if !matches!(row.kind, Kind::Blank | Kind::Comment | Kind::Rule | Kind::Fenced) {
@@ -57,7 +57,8 @@ impl Layout {
         layout
     }
 
-    fn statement_at(&mut self, row: &Row) -> Option<Statement> {
+    fn statement_at(&mut self, rows: &[Row]) -> Option<Statement> {
+        let row = &rows[0];
         let mut cursor = row.line.cursor();
         let margin = row.shown.chars().take_while(|&c| c == HIDDEN || c.is_whitespace()).count();
         cursor.advance(row.line.text.char_indices().nth(margin)?.0);
@@ -82,7 +83,9 @@ impl Layout {
                 )
                 .suggest(format!("{remedy} before it; {AS_PROSE}")),
             ),
-            (Err(fault), None) => self.near_misses.extend(NearMiss::of(cursor, fault)),
+            (Err(fault), None) => self
+                .near_misses
+                .extend(NearMiss::wrapped(rows).or_else(|| NearMiss::of(cursor, fault))),
             (Err(_), Some(_)) => {}
         }
         None
@@ -164,7 +167,7 @@ fn stray(rows: &[Row]) -> Option<Fault> {
     if is_method {
         return Some(nested(row));
     }
-    let language = row.line.fence()?.info.trim().to_lowercase();
+    let language = row.line.fence()?.language();
     (is_formal(&language) && matches!(row.kind, Kind::Indented | Kind::Paragraph { .. })).then(
         || {
             Fault::new(row.line.place(), "this inset is indented too far for Markdown to see it")

@@ -95,6 +95,13 @@ impl<'a> Marker<'a> {
         (run.len() >= 3 && !info.contains('`')).then_some(Self { run, info })
     }
 
+    /// The first word of its label, in lower case: `Python title=x`, `{python}`, `{.python}`.
+    pub fn language(&self) -> String {
+        let label = self.info.trim_start().trim_start_matches(['{', '.']);
+        let ends = |character: char| character.is_whitespace() || ",{}".contains(character);
+        label.split(ends).next().unwrap_or_default().to_lowercase()
+    }
+
     pub fn is_closed_by(&self, line: &Line) -> bool {
         line.fence().is_some_and(|end| end.run.starts_with(self.run) && end.info.is_empty())
     }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
 use super::code::Inset;
 use super::cursor::Cursor;
@@ -55,9 +55,10 @@ impl Row<'_> {
     pub fn title(&self) -> Cursor<'_> {
         let mut cursor = self.shown_from(0);
         cursor.take_while(|character| matches!(character, ' ' | '\t' | '#'));
-        let title = cursor.rest.trim_end_matches([HIDDEN, ' ', '\t']);
+        let title = cursor.rest.trim_end_matches(|c: char| c == HIDDEN || c.is_whitespace());
         let unclosed = title.trim_end_matches('#');
-        cursor.rest = if unclosed.ends_with([' ', '\t']) { unclosed.trim_end() } else { title };
+        cursor.rest =
+            if unclosed.ends_with(char::is_whitespace) { unclosed.trim_end() } else { title };
         cursor
     }
 
@@ -79,15 +80,8 @@ pub struct Page<'a> {
 impl<'a> Page<'a> {
     /// A whole file, which may start with front matter.
     pub fn of_file(text: &'a str) -> Self {
-        let front_matter = text.starts_with("---").then(|| {
-            let parser = Parser::new_ext(text, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS);
-            match parser.into_offset_iter().next() {
-                Some((Event::Start(Tag::MetadataBlock(_)), span)) => text[span].lines().count(),
-                _ => 0,
-            }
-        });
         let lines = Line::split(text, 1);
-        Self::new(lines.get(front_matter.unwrap_or(0)..).unwrap_or_default())
+        Self::new(lines.get(front_matter(text).lines().count()..).unwrap_or_default())
     }
 
     pub fn new(lines: &[Line<'a>]) -> Self {
@@ -212,11 +206,10 @@ impl<'a> Page<'a> {
             self.faults.push(fault.suggest(format!("end it with a line of {}", marker.run)));
         }
         let inside = dedent(&inside);
-        let language = marker.info.trim().split([' ', '\t', ',', '{']).next().unwrap_or_default();
         self.mark(rows.clone(), Kind::Fenced);
         self.rows[rows.start].kind = Kind::Fence(self.fences.len());
         self.fences.push(Inset {
-            language: language.to_lowercase(),
+            language: marker.language(),
             text: inside.iter().flat_map(|line| [line.text, "\n"]).collect(),
             line: opener.number + 1,
             indent: inside.iter().find(|line| !line.is_blank()).map_or(0, |line| line.indent),
@@ -246,13 +239,27 @@ impl<'a> Page<'a> {
     }
 }
 
+/// The block between two `---` lines that a file starts with, or else nothing.
+pub fn front_matter(text: &str) -> &str {
+    let mut lines = text.split_inclusive('\n').scan(0, |end, line| {
+        *end += line.len();
+        Some((line.trim_end(), *end))
+    });
+    let closes = |line: &str| matches!(line, "---" | "...");
+    // With a blank line below it, the first line is only a rule.
+    let opens = lines.next().is_some_and(|(line, _)| line == "---")
+        && lines.next().is_some_and(|(line, _)| !line.is_empty() && !closes(line));
+    let closer = opens.then(|| lines.find(|(line, _)| closes(line))).flatten();
+    &text[..closer.map_or(0, |(_, end)| end)]
+}
+
 fn hashes(text: &str) -> usize {
     text.len() - text.trim_start_matches('#').len()
 }
 
 /// A line of the same length that CommonMark reads as this dialect does: headings have any
-/// depth and any kind of space after their marks, and a tag such as `<task>` does not hide the
-/// insets and headings below it.
+/// depth, they and list items have any kind of space after their marks, and a tag such as `<task>`
+/// does not hide the insets and headings below it.
 fn in_common_mark(line: &str) -> Cow<'_, str> {
     let (margin, text) = line.split_at(line.len() - line.trim_start().len());
     let depth = hashes(text);
@@ -260,6 +267,8 @@ fn in_common_mark(line: &str) -> Cow<'_, str> {
     if depth > 0 && title.len() < text.len() - depth {
         let marks = &text[..depth.min(DEEPEST_HEADING)];
         [margin, marks, &" ".repeat(text.len() - title.len() - marks.len()), title].concat().into()
+    } else if text.strip_prefix(['-', '*', '+']).is_some_and(|item| item.starts_with('\u{a0}')) {
+        line.replacen('\u{a0}', "  ", 1).into()
     } else if text.starts_with('<') && !text.starts_with("<!--") {
         line.replacen('<', "x", 1).into()
     } else {

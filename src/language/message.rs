@@ -2,9 +2,9 @@
 
 use super::Fault;
 use super::cursor::Cursor;
-use super::source::plain;
+use super::markdown::front_matter;
 use super::statement::{call, leftover, repeats, sees_argument, sees_clause, sees_opener};
-use crate::model::{Call, limit};
+use crate::model::{Call, limit, plain_text};
 
 /// Reads a chirp or a dropped file. Moustaches in it are text.
 pub fn parse_message(text: &str) -> Result<Call, String> {
@@ -12,20 +12,21 @@ pub fn parse_message(text: &str) -> Result<Call, String> {
         let most = limit::MESSAGE_BYTES >> 20;
         return Err(format!("the message is over the limit of {most} MiB (pass a path instead)"));
     }
-    whole(Cursor::new(&plain(text), 1, 1)).map_err(|fault| match fault.place.line {
+    whole(Cursor::new(&plain_text(text), 1, 1)).map_err(|fault| match fault.place.line {
         1 => format!("column {}: {}", fault.place.column, fault.reason()),
         line => format!("line {line}, column {}: {}", fault.place.column, fault.reason()),
     })
 }
 
 fn whole(mut cursor: Cursor) -> Result<Call, Fault> {
-    cursor.take_while(char::is_whitespace);
+    cursor.advance(front_matter(cursor.rest).len());
+    skip_comments(&mut cursor);
     if !cursor.sees(&["do"]) {
         return Err(cursor.expected("`do`").suggest("a message is `do METHOD with name = value`"));
     }
     let call = literal_call(&mut cursor)?;
     let is_whole = cursor.at_end();
-    cursor.take_while(char::is_whitespace);
+    skip_comments(&mut cursor);
     let end = "the end of the message";
     if cursor.rest.is_empty() {
         Ok(call)
@@ -35,6 +36,15 @@ fn whole(mut cursor: Cursor) -> Result<Call, Fault> {
         Err(cursor.expected(end).suggest("only a statement in a method can have that clause"))
     } else {
         Err(leftover(cursor, end, !call.args.is_empty()))
+    }
+}
+
+/// And the space around them.
+fn skip_comments(cursor: &mut Cursor) {
+    cursor.take_while(char::is_whitespace);
+    while let Some(end) = cursor.rest.strip_prefix("<!--").and_then(|rest| rest.find("-->")) {
+        cursor.advance("<!--".len() + end + "-->".len());
+        cursor.take_while(char::is_whitespace);
     }
 }
 

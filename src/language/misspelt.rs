@@ -2,9 +2,10 @@
 
 use super::cursor::Cursor;
 use super::layout::is_formal;
-use super::markdown::{Kind, Row};
+use super::line::Line;
+use super::markdown::{Kind, Row, front_matter};
 use super::operand::QUOTES;
-use super::setting::{GATE, SETTINGS};
+use super::setting::{GATE, SETTINGS, is_setting};
 use super::signature::{TRIGGERS, Title};
 use super::spelling::quoted;
 use super::{Fault, Settings};
@@ -30,6 +31,15 @@ fn inset(language: &str, meant: &str, effect: &str, place: Place) -> Fault {
 pub fn rules(language: &str, place: Place) -> Option<Fault> {
     let meant = [SETTINGS, GATE].into_iter().find(|meant| is_misspelling(language, meant))?;
     Some(inset(language, meant, "is only text", place))
+}
+
+/// Other tools keep their settings there.
+pub fn settings_in_front_matter(file: &str) -> impl Iterator<Item = Fault> {
+    Line::split(front_matter(file), 1).into_iter().filter_map(|line| {
+        let name = line.text.split_once(':').map(|(name, _)| name).filter(|it| is_setting(it))?;
+        let why = format!("front matter is not read, so this does not set {}", quoted(name));
+        Some(Fault::warning(line.place(), why).suggest("a setting goes in a `settings` inset"))
+    })
 }
 
 /// An inset that was probably meant to run.

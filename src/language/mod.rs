@@ -57,6 +57,7 @@ mod template;
 mod tests;
 mod unfilled;
 mod workdir;
+mod wrapped;
 
 pub use agent::{Agent, OwnAnimator, OwnAnimators, Protocol};
 pub use animators::every_animator;
@@ -66,7 +67,7 @@ pub use fault::Fault;
 pub use garden::{AgentSegment, Garden};
 pub use gate::{Check, Gate, Output, Test};
 pub use generated::{Contract, Generated, Judge, Need};
-pub use json::{text_of, unfenced};
+pub use json::{last_json_inset, text_of, unfenced};
 pub use message::parse_message;
 pub use method::{Method, Trigger};
 pub use moustache::{Found, Moustache, Names, Origin, Part, Suffix, Template, is_name_character};

@@ -75,9 +75,10 @@ pub fn is_name_character(character: char) -> bool {
 
 /// The dotted name in the braces that `text` starts with, and their length, whatever is bound.
 pub fn braces(text: &str) -> Option<(&str, usize)> {
-    let inside = text.strip_prefix("{{")?.trim_start_matches([' ', '\t']);
+    let is_space = |character: char| character.is_whitespace() && character != '\n';
+    let inside = text.strip_prefix("{{")?.trim_start_matches(is_space);
     let (path, rest) = inside.split_at(inside.find(|c| !is_name_character(c) && c != '.')?);
-    let rest = rest.trim_start_matches([' ', '\t']).strip_prefix("}}")?;
+    let rest = rest.trim_start_matches(is_space).strip_prefix("}}")?;
     path.split('.').all(|part| !part.is_empty()).then_some((path, text.len() - rest.len()))
 }
 

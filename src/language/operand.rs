@@ -165,7 +165,10 @@ impl Number {
 
 pub fn duration(text: &str, place: Place) -> Result<Duration, Fault> {
     let fault = |why: &str| Fault::new(place, format!("{} is {why}", quoted(text)));
-    match humantime::parse_duration(text.trim()) {
+    if text.split(|character: char| !character.is_alphabetic()).any(|unit| unit == "M") {
+        return Err(fault("either minutes or months").suggest("write `m`, `minutes` or `months`"));
+    }
+    match humantime::parse_duration(&text.trim().to_lowercase()) {
         Ok(duration) if duration <= CENTURY => Ok(duration),
         Ok(_) => Err(fault("longer than the limit of 100 years")),
         Err(_) => Err(fault("not a duration")

@@ -37,6 +37,7 @@ impl Outline {
             described[rows].fill(false);
         }
         outline.faults.extend(page.rows.iter().filter_map(misspelt::trigger));
+        outline.faults.extend(misspelt::settings_in_front_matter(text));
         // A method is read again by itself, and finds its own faults.
         let first = lines.first().map_or(1, |line| line.number);
         outline.faults.extend(page.faults.into_iter().filter(|f| described[f.place.line - first]));

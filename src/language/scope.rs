@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::path::Path;
 
 use super::{Fault, Moustache, Origin, Suffix, Template, json};
-use crate::model::{Args, Bindings, Reply, RunId, Value, limit};
+use crate::model::{Args, Bindings, Reply, RunId, Value, limit, unmarked};
 
 /// The cast that holds the entity's own name.
 pub const ME: &str = "me";
@@ -101,7 +101,7 @@ pub fn of_plain(value: &Value, moustache: &Moustache, root: &Path) -> Result<Val
 
 fn of_result(reply: &Reply, moustache: &Moustache) -> Result<Value, String> {
     let whole = || {
-        reply.text.as_deref().map(str::trim).ok_or_else(|| {
+        reply.text.as_deref().map(|text| unmarked(text).trim()).ok_or_else(|| {
             let (name, most) = (&moustache.name, limit::MESSAGE_BYTES >> 20);
             format!("{moustache} is over the limit of {most} MiB (pass its path, {{{{{name}}}}})")
         })

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::OwnAnimators;
-use crate::model::{Animator, Budget, Price, fold};
+use crate::model::{Animator, Budget, Price, fold, unmarked};
 
 const CLOSING_PUNCTUATION: [char; 10] = ['.', '!', '?', ',', ';', ':', '…', '。', '！', '？'];
 
@@ -107,7 +107,7 @@ impl Default for Settings {
 impl Settings {
     /// Which of `choices` the first line of an output is, letter case and closing punctuation aside.
     pub fn choose(&self, output: &str) -> Option<&str> {
-        let line = fold(output.trim_start_matches('\u{feff}').trim_start().lines().next()?.trim());
+        let line = fold(unmarked(output).trim_start().lines().next()?.trim());
         let bare = |text: &str| text.trim_end_matches(CLOSING_PUNCTUATION).trim_end().to_owned();
         let choices = || self.choices.iter().map(String::as_str);
         let said = Some(bare(&line)).filter(|said| !said.is_empty());

@@ -10,7 +10,7 @@ use super::near_miss::AS_PROSE;
 use super::operand::Operand;
 use super::spelling::quoted;
 use super::statement::{sees_argument, sees_clause, sees_opener};
-use super::{Fault, Names, Segment, Statement};
+use super::{Fault, Names, Segment, Statement, wrapped};
 
 /// How many `do` and `have` in one line are tried as the start of its command.
 const COMMANDS: usize = 4;
@@ -40,12 +40,17 @@ pub fn find(page: &Page, segments: &[Segment], names: &Names) -> (Vec<Slip>, Vec
         statements.flat_map(|it| (it.place.line..=it.last_line).map(move |at| (at, it))).collect();
     let (mut slips, mut errors) = (Vec::new(), Vec::new());
     for (index, row) in page.rows.iter().enumerate() {
-        if !matches!(row.kind, Kind::Paragraph { .. }) || by_line.contains_key(&row.line.number) {
+        if by_line.contains_key(&row.line.number) {
+            continue;
+        }
+        let above = by_line.get(&(row.line.number - 1));
+        let severed = || severed(&page.rows, index, above?);
+        if !matches!(row.kind, Kind::Paragraph { .. }) {
+            slips.extend(severed());
             continue;
         }
         let shown = row.shown.replace(HIDDEN, "");
         let text = shown.trim();
-        let above = by_line.get(&(row.line.number - 1));
         if above.is_some() && !row.stands_out() && read(text).sees(&["and have"]) {
             let fault = Fault::new(row.line.place(), "`And have` needs its capital here");
             errors.push(fault.suggest(format!("write `And have`; {AS_PROSE}")));
@@ -61,7 +66,7 @@ pub fn find(page: &Page, segments: &[Segment], names: &Names) -> (Vec<Slip>, Vec
                 .or_else(|| bad_guard(row, text, names))
                 .or_else(|| missing_keyword(row, text, names));
         }
-        slips.extend(slip);
+        slips.extend(slip.or_else(severed));
     }
     (slips, errors)
 }
@@ -107,6 +112,17 @@ fn loose(row: &Row, text: &str, above: &Statement) -> Option<Slip> {
     let joined = format!("{head} {}", text.trim_end_matches(','));
     Statement::parse(read(&joined), &Names::default()).ok()?;
     Some(Slip::new(row, "and no part of the statement above", "end the line above with a comma"))
+}
+
+/// The end of a statement that was wrapped where its start is a statement too.
+fn severed(rows: &[Row], index: usize, above: &Statement) -> Option<Slip> {
+    let (row, known) = (&rows[index], above.last_line + 1 - above.place.line);
+    let is_sign = |character: char| character.is_ascii_digit() || "+-,".contains(character);
+    let goes_on = sees_clause(row.line.cursor()) || row.line.text.trim_start().starts_with(is_sign);
+    let is_sentence = row.line.text.ends_with(['.', ':', '?', '!']);
+    (goes_on && !is_sentence).then(|| wrapped::rejoined(&rows[index - known..], known))??;
+    let why = "and no part of the statement above";
+    Some(Slip::new(row, why, "join the lines, or break them only after a comma"))
 }
 
 fn bare_condition(row: &Row, text: &str, below: &Statement) -> Option<Slip> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Fault;
-use crate::model::{Diagnostic, EntityName, GardenPath, Place, Severity};
+use crate::model::{Diagnostic, EntityName, GardenPath, Place, Severity, plain_text};
 
 /// Every diagnostic holds a copy of its line, so a long line is cut.
 const EXCERPT_BYTES: usize = 1000;
@@ -54,12 +54,7 @@ impl GardenSource {
     }
 }
 
-/// Text without a byte-order mark, and with `\n` line ends.
-pub fn plain(text: &str) -> String {
-    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
-}
-
-/// A file's plain text, without trailing spaces or NULs.
+/// A file's plain text, without trailing spaces or NULs, and indented with ordinary spaces.
 pub struct File {
     pub path: GardenPath,
     pub text: String,
@@ -72,9 +67,12 @@ impl File {
         let mut file = Self { path: source.path.clone(), text: String::new(), starts: Vec::new() };
         match &source.text {
             Ok(text) => {
-                for line in plain(text).replace('\0', "\u{fffd}").lines() {
+                for line in plain_text(text).replace('\0', "\u{fffd}").lines() {
                     file.starts.push(file.text.len());
-                    file.text.push_str(line.trim_end());
+                    let line = line.trim_end();
+                    let (margin, text) = line.split_at(line.len() - line.trim_start().len());
+                    file.text.extend(margin.chars().map(|c| if c == '\t' { c } else { ' ' }));
+                    file.text.push_str(text);
                     file.text.push('\n');
                 }
             }

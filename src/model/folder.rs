@@ -43,11 +43,16 @@ pub fn is_item_file(name: &str) -> bool {
     (is_place || is_kind) && id.len() == 16 && id.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
+/// Whether only an editor would name a file so: `a.md~`, `#a.md#`, `~$a.md`.
+pub fn is_scratch_name(name: &str) -> bool {
+    name.ends_with('~') || name.starts_with("~$") || name.starts_with('#') && name.ends_with('#')
+}
+
 /// Whether a file of this name in `hopper/` is a message from outside.
 pub fn is_dropped_file(name: &str) -> bool {
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
     let is_text = extension.eq_ignore_ascii_case("md") || extension.eq_ignore_ascii_case("txt");
-    is_text && !name.starts_with('.') && !is_item_file(name)
+    is_text && !name.starts_with('.') && !is_scratch_name(name) && !is_item_file(name)
 }
 
 pub fn is_contract(name: &str) -> bool {

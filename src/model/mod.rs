@@ -17,6 +17,7 @@ mod message;
 mod name;
 mod record;
 mod reply;
+mod text;
 mod value;
 
 pub use agent::{AgentEvent, Persistence};
@@ -38,6 +39,7 @@ pub use message::{Answer, Attempt, Body, Caller, Held, Message, Resume, Stage};
 pub use name::{EntityName, GardenPath, fold};
 pub use record::{Change, Detail, Edit, FileEffect, Former, Record};
 pub use reply::{Bindings, Failure, Reply};
+pub use text::{json_fault, lookalike, plain_text, unmarked};
 pub use value::{Args, Call, Chirp, Piece, Value, clip};
 
 /// The title of the part of a brief that says what to do now.

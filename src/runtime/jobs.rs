@@ -7,8 +7,8 @@ use super::Runtime;
 use crate::animate::{AgentWork, Job, Site, Work};
 use crate::engine::{Step, Task};
 use crate::language::{BriefParts, Entity, Settings, brief};
-use crate::model::{Bindings, folder, limit};
-use crate::workspace::read_text;
+use crate::model::{Bindings, folder, limit, plain_text};
+use crate::workspace::{is_backup, named_in, read_text};
 
 impl Runtime {
     pub(super) fn job(&self, step: &Step, task: Task) -> Job {
@@ -82,8 +82,9 @@ impl Runtime {
     /// Its `state.md`, and the names of its files.
     pub(super) fn folder_of(&self, entity: &Entity) -> (String, Vec<String>) {
         let home = entity.name.folder(self.engine.root());
-        let state = Some(home.join(folder::STATE_FILE)).filter(|state| state.exists());
-        let state = state.map(|state| read_text(&state, limit::PROGRAM_BYTES));
+        let state = named_in(&home, folder::STATE_FILE);
+        let state = state
+            .map(|state| read_text(&state, limit::PROGRAM_BYTES).map(|text| plain_text(&text)));
         let state =
             state.map(|text| text.unwrap_or_else(|why| format!("(It is left out: {why}.)")));
         let name = |file: fs::DirEntry| {
@@ -93,7 +94,9 @@ impl Runtime {
         let mut files: Vec<_> =
             fs::read_dir(&home).into_iter().flatten().flatten().map(name).collect();
         files.retain(|name| {
-            !name.starts_with('.') && !folder::ALL.contains(&name.trim_end_matches('/'))
+            !name.starts_with('.')
+                && !is_backup(&home.join(name))
+                && !folder::ALL.contains(&name.trim_end_matches('/'))
         });
         files.sort();
         (state.unwrap_or_default(), files)

@@ -7,10 +7,10 @@ use anyhow::Context;
 use serde_json::{Value as Json, json};
 
 use super::overwrite;
-use crate::language::parse_message;
+use crate::language::{last_json_inset, parse_message};
 use crate::model::{
     Body, EntityName, FORMAT, GardenPath, Item, ItemKey, Ledger, Mark, Message, ReturnTo, Stage,
-    folder, limit,
+    folder, json_fault, limit, plain_text,
 };
 use crate::workspace::read_text;
 
@@ -142,9 +142,12 @@ impl<E: ToString> From<E> for Unreadable {
 
 /// The item as `entity`'s own, and the entity that it was written for.
 pub fn parse(text: &str, entity: &EntityName) -> Result<(Item, EntityName), Unreadable> {
-    let text = text.replace("\r\n", "\n");
-    let (head, inset) = text.rsplit_once(FENCE).ok_or("it has no json inset")?;
-    let mut inset: Json = serde_json::from_str(inset.trim_end().trim_end_matches('`'))?;
+    let text = plain_text(text);
+    let (head, inset) = last_json_inset(&text).ok_or("it has no json inset")?;
+    let inset = inset.lines().map(str::trim).collect::<Vec<_>>().join("\n");
+    let mut inset: Json = serde_json::from_str(&inset).map_err(|error| {
+        format!("line {} of its inset: {}", error.line(), json_fault(&inset, &error))
+    })?;
     match inset["format"].as_u64().ok_or("it names no format")? {
         format if format > FORMAT.into() => return Err(Unreadable::Newer(format)),
         _ => {}

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use ignore::WalkBuilder;
 
-use super::{is_garden, load};
+use super::{is_garden, load, named_in};
 use crate::model::folder::{self, PROSE_ROOT};
 
 /// What shows that a folder is a root.
@@ -32,7 +32,7 @@ pub(super) fn is_product(root: &Path, path: &Path) -> bool {
     is_run_folder(path)
         || path.parent() == Some(root)
             && [folder::DIST, folder::STATE].iter().any(|name| path.ends_with(name))
-            && !path.join(folder::ENTITY_FILE).exists()
+            && named_in(path, folder::ENTITY_FILE).is_none()
 }
 
 /// The folders of `deps/`, which git usually ignores.

@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use globset::{GlobBuilder, GlobMatcher};
 use ignore::WalkBuilder;
 
+use super::saved::{is_backup, is_kept};
 use crate::model::folder;
 
 pub struct Glob {
@@ -15,6 +16,8 @@ pub struct Glob {
     /// `None` with `**`.
     depth: Option<usize>,
     wants_hidden: bool,
+    /// The pattern spells out a backup's ending, as `*~` and `*.bak` do.
+    wants_backups: bool,
 }
 
 impl Glob {
@@ -40,6 +43,7 @@ impl Glob {
             matcher: glob.compile_matcher(),
             depth: (!rest.contains("**")).then(|| rest.split('/').count()),
             wants_hidden: rest.starts_with('.') || rest.contains("/."),
+            wants_backups: is_backup(Path::new(&rest.replace('*', "name.ext"))),
         })
     }
 
@@ -72,6 +76,11 @@ impl Glob {
                 || !path.is_file() && (self.is_deep() || path == self.base))
     }
 
+    /// Whether a match is only an editor's backup, which the pattern did not ask for.
+    pub fn is_stray(&self, path: &Path) -> bool {
+        !self.wants_backups && is_backup(path)
+    }
+
     pub fn files(&self) -> impl Iterator<Item = PathBuf> {
         let wants_hidden = self.wants_hidden;
         let mut walker = WalkBuilder::new(&self.base);
@@ -84,10 +93,8 @@ impl Glob {
     }
 }
 
-/// What editors leave beside a file, and what the runtime keeps.
+/// Hidden names, and what the runtime keeps.
 fn skips(path: &Path, wants_hidden: bool) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let is_kept = || folder::ALL.contains(&&*name) && path.parent().is_some_and(super::is_home);
-    let is_backup = name.ends_with('~') || name.starts_with('#') && name.ends_with('#');
-    name.starts_with('.') && (!wants_hidden || name == folder::PRIVATE) || is_backup || is_kept()
+    name.starts_with('.') && (!wants_hidden || name == folder::PRIVATE) || is_kept(path)
 }

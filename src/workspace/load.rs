@@ -7,8 +7,9 @@ use std::sync::mpsc;
 
 use ignore::{DirEntry, WalkBuilder, WalkParallel, WalkState};
 
-use super::contracts::{dependencies, is_home, is_product};
-use super::{Places, read_text};
+use super::contracts::{dependencies, is_product};
+use super::saved::is_kept;
+use super::{Places, named_in, read_text};
 use crate::language::{EntitySource, GardenSource, SourceFile};
 use crate::model::{EntityName, GardenPath, folder, limit};
 
@@ -98,13 +99,8 @@ fn walker(root: &Path) -> WalkParallel {
         .threads(std::thread::available_parallelism().map_or(1, usize::from).min(THREADS))
         .filter_entry(move |entry| {
             let path = entry.path();
-            let is_kept = || {
-                folder::ALL.iter().any(|kept| entry.file_name() == *kept)
-                    && path.parent().is_some_and(is_home)
-                    && !path.join(folder::ENTITY_FILE).exists()
-            };
             entry.file_type().is_some_and(|kind| kind.is_dir())
-                && !is_kept()
+                && (!is_kept(path) || named_in(path, folder::ENTITY_FILE).is_some())
                 && !is_product(&top, path)
         })
         .build_parallel()
@@ -132,8 +128,9 @@ fn entity(listing: &Listing, folders: &mut Vec<PathBuf>) -> Option<EntitySource>
         let methods = Listing::of(root, &format!("{name}/{methods}"));
         let is_program = |name: &&String| {
             !name.starts_with('.')
-                && name.to_ascii_lowercase().ends_with(".md")
+                && !folder::is_scratch_name(name)
                 && !folder::is_contract(name)
+                && name.to_ascii_lowercase().ends_with(".md")
         };
         programs.extend(methods.names.iter().filter(is_program).map(|name| methods.read(name)));
         folders.push(root.join(methods.folder));

@@ -13,6 +13,7 @@ mod needs;
 mod pattern;
 mod relocation;
 mod repository;
+mod saved;
 mod scaffold;
 mod settling;
 mod snapshot;
@@ -21,8 +22,6 @@ mod undo;
 mod watch;
 mod worktree;
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -40,6 +39,7 @@ pub use needs::lack;
 pub use pattern::Pattern;
 pub use relocation::{Relocation, real};
 pub use repository::{Repository, Trespass};
+pub use saved::{is_backup, named_in, read_stream, read_text};
 pub use scaffold::{init, new_entity};
 pub use settling::Settling;
 pub use snapshot::{Change, Difference, Entry, Keep, Snapshot};
@@ -78,31 +78,5 @@ pub fn find(named: Option<&Path>) -> Result<PathBuf> {
 }
 
 fn is_garden(folder: &Path) -> bool {
-    let mut files = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    folder.join(folder::GARDEN_FILE).exists()
-        || files.any(|file| file.file_name().eq_ignore_ascii_case(folder::GARDEN_FILE))
-}
-
-/// A file's text, or why it has none. A file past `limit` bytes is not read to its end.
-pub fn read_text(path: &Path, limit: usize) -> Result<String, String> {
-    // Opening a pipe would wait for a writer.
-    if path.metadata().is_ok_and(|found| !found.is_file()) {
-        return Err("it is not a file".into());
-    }
-    read_stream(path, limit)
-}
-
-/// The same, from a pipe or a device too.
-pub fn read_stream(path: &Path, limit: usize) -> Result<String, String> {
-    let mut bytes = Vec::new();
-    (File::open(path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes)))
-        .map_err(|error| format!("it cannot be read: {error}"))?;
-    if bytes.len() > limit {
-        return Err(format!("it is over the limit of {} MiB", limit >> 20));
-    }
-    String::from_utf8(bytes).map_err(|error| {
-        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-        let line = valid.iter().filter(|&&byte| byte == b'\n').count() + 1;
-        format!("line {line} is not UTF-8; save the file as UTF-8")
-    })
+    named_in(folder, folder::GARDEN_FILE).is_some()
 }

@@ -4,6 +4,7 @@ use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::{fs, thread};
 
+use super::saved::is_kept;
 use super::snapshot::Entry;
 use crate::model::folder;
 
@@ -53,7 +54,5 @@ pub fn list(
 
 fn is_passed_over(path: &Path) -> bool {
     let is_named = |names: &[&str]| names.iter().any(|name| path.ends_with(name));
-    is_named(&CACHES)
-        || is_named(&[folder::PRIVATE, folder::WORKTREES])
-        || is_named(&folder::ALL) && path.parent().is_some_and(super::is_home)
+    is_named(&CACHES) || is_named(&[folder::PRIVATE, folder::WORKTREES]) || is_kept(path)
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::restorer::Restorer;
 use super::{describe, some_of};
 use crate::language::{Gate, Test, unfenced};
-use crate::model::limit;
+use crate::model::{json_fault, limit, plain_text};
 use crate::workspace::{
     Change, Difference, Entry, Glob, Keep, Pattern, Snapshot, Trespass, read_text,
 };
@@ -186,9 +186,10 @@ pub fn matches(output: Option<&str>, expression: &str) -> Verdict {
 pub fn schema(workdir: &Path, output: Option<&str>, file: &str) -> Verdict {
     let unfit = |why: String| cannot_run(format!("{file} is no JSON Schema: {why}"));
     let text = read_text(&workdir.join(file), limit::PROGRAM_BYTES).map_err(cannot_run)?;
-    let schema = serde_json::from_str(text.trim_start_matches('\u{feff}'));
-    let validator = jsonschema::validator_for(&schema.map_err(|error| unfit(error.to_string()))?);
-    let validator = validator.map_err(|error| unfit(error.to_string()))?;
+    let text = plain_text(&text);
+    let schema = serde_json::from_str(&text)
+        .map_err(|error| unfit(format!("line {}: {}", error.line(), json_fault(&text, &error))))?;
+    let validator = jsonschema::validator_for(&schema).map_err(|error| unfit(error.to_string()))?;
     let value: serde_json::Value = serde_json::from_str(unfenced(held(output)?))
         .map_err(|error| Objection::No(format!("the output is not JSON: {error}")))?;
     let faults = validator.iter_errors(&value).map(|fault| match fault.instance_path().as_str() {

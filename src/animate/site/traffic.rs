@@ -29,8 +29,11 @@ impl Neighbours {
 
     pub fn explain(&self, root: &Path, path: &Path) -> bool {
         let entity = || {
-            let home = path.ancestors().find(|folder| crate::workspace::is_home(folder))?;
-            Some(Lot::Entity(EntityName::new(home.strip_prefix(root).ok()?.to_str()?)))
+            path.ancestors().find_map(|home| {
+                let lot = Lot::Entity(EntityName::new(home.strip_prefix(root).ok()?.to_str()?));
+                // A neighbour is an entity whatever the letter case of its file.
+                (self.0.contains(&lot) || crate::workspace::is_home(home)).then_some(lot)
+            })
         };
         let branch = path.to_str().and_then(|path| path.split_once("/.git/refs/heads/"));
         // A worktree is no part of the checkout that it lies in.

@@ -20,6 +20,7 @@ use crate::language::Test;
 use crate::model::{Ending, EntityName, FileEffect, folder};
 use crate::process::Cage;
 use crate::store;
+use crate::workspace::named_in;
 
 const HEARTBEAT: Duration = Duration::from_secs(2);
 
@@ -292,7 +293,8 @@ impl Visit<'_> {
     fn effects(&self, finish: &Finish) -> Result<Vec<FileEffect>, String> {
         let Context { attempt: Attempt { root, entity, .. }, place, .. } = &self.context;
         let writes = finish.writes.iter().map(|it| (it.path.clone(), it.text.clone(), it.append));
-        let is_entity = |name: &EntityName| name.file(folder::ENTITY_FILE).under(root).exists();
+        let is_entity =
+            |name: &EntityName| named_in(&name.folder(root), folder::ENTITY_FILE).is_some();
         let effects = store::admit(root, entity, is_entity, writes)?;
         let Some(scope) = &place.scope else { return Ok(effects) };
         let paths = effects.iter().map(|effect| &effect.path);

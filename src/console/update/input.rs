@@ -9,10 +9,11 @@ use crate::console::layout;
 use crate::console::message::Input;
 use crate::console::state::{Dialog, Pane, Tone};
 use crate::console::text::is_unsafe;
+use crate::model::plain_text;
 
 /// Text from elsewhere, with `\n` line ends and nothing that a keyboard would not give.
 pub fn as_typed(text: &str) -> String {
-    let mut text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    let mut text = plain_text(text);
     text.retain(|character| matches!(character, '\n' | '\t') || !is_unsafe(character));
     text
 }

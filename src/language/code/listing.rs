@@ -63,6 +63,13 @@ impl Findings {
         self.flaws.push(Flaw { at: *at, width: moustache.place.width, message, suggestion });
     }
 
+    /// Reports a character that the shell would take for part of a word.
+    pub fn lookalike(&mut self, at: usize, what: &str) {
+        let message = format!("this is {what}, which the shell takes for a letter");
+        let suggestion = "type a plain one; if you mean it, put it inside straight quotes";
+        self.flaws.push(Flaw { at, width: 1, message, suggestion });
+    }
+
     pub fn too_deep(&mut self, at: usize) {
         let message = format!("this code is nested more than {MAX_DEPTH} levels deep");
         self.flaws.push(Flaw { at, width: 1, message, suggestion: "split it into steps" });

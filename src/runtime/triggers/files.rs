@@ -188,7 +188,8 @@ impl Runtime {
         let mut marks = Vec::from_iter(is_new.then(|| (trigger.mark_of(""), Some(String::new()))));
         let (mut gone, mut ripe, now) =
             (std::mem::take(&mut trigger.known), Vec::new(), Instant::now());
-        for file in trigger.glob.files().collect::<Vec<_>>() {
+        let files = trigger.glob.files().filter(|file| !trigger.glob.is_stray(file));
+        for file in files.collect::<Vec<_>>() {
             let Some(name) = file.strip_prefix(&root).unwrap_or(&file).to_str().map(str::to_owned)
             else {
                 self.warn(format!(

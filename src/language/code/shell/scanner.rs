@@ -8,6 +8,7 @@ use super::values::variable;
 use crate::language::code::Dialect;
 use crate::language::code::listing::{Findings, MAX_DEPTH};
 use crate::language::{Moustache, Names};
+use crate::model::lookalike;
 
 pub struct Scanner<'a> {
     pub text: &'a str,
@@ -143,6 +144,13 @@ impl<'a> Scanner<'a> {
             }
             if ends(character) {
                 return;
+            }
+            // One that closes is reported with its opener, and alone it is an apostrophe.
+            if let Some(what) = lookalike(character)
+                && quoting == Quoting::Bare
+                && !matches!(character, '”' | '’')
+            {
+                self.findings.lookalike(self.at, what);
             }
             self.next();
             match character {
