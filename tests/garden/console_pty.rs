@@ -1,5 +1,6 @@
 //! The `garden` binary in a pseudo-terminal, and the screen that a person would see.
 
+use std::collections::BTreeMap;
 use std::io::{Read, Write};
 use std::num::NonZero;
 use std::sync::{Arc, Mutex};
@@ -7,6 +8,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
+use regex::Regex;
 use rustix::process::{Pid, Signal, kill_process};
 
 use unicode_width::UnicodeWidthStr;
@@ -43,6 +45,14 @@ impl Console {
     }
 
     pub fn open_with(garden: &Garden, command: &[&str], variables: &[(&str, &str)]) -> Self {
+        let mut console = Self::spawn(garden, command, variables);
+        console.until("the garden", |console| console.wrote("Hopper") || console.wrote("Next"));
+        console.until("its details", |console| !console.screen().contents().contains("wait here"));
+        console
+    }
+
+    /// Without waiting for anything.
+    pub fn spawn(garden: &Garden, command: &[&str], variables: &[(&str, &str)]) -> Self {
         let pair = native_pty_system().openpty(size(80, 24)).unwrap();
         let settings = format!("{:?}", pair.master.get_termios());
         let mut command = CommandBuilder::from_argv(command.iter().map(Into::into).collect());
@@ -65,10 +75,7 @@ impl Console {
             shared.lock().unwrap().closed = true;
         });
         let keyboard = pair.master.take_writer().unwrap();
-        let mut console = Self { child, master: pair.master, keyboard, seen, settings };
-        console.until("the garden", |console| console.wrote("Hopper") || console.wrote("Next"));
-        console.until("its details", |console| !console.screen().contents().contains("wait here"));
-        console
+        Self { child, master: pair.master, keyboard, seen, settings }
     }
 
     /// All in one write.
@@ -111,6 +118,13 @@ impl Console {
 
     pub fn screen(&self) -> vt100::Screen {
         self.seen.lock().unwrap().terminal.screen().clone()
+    }
+
+    /// Each private mode that it has switched, and whether that is on now.
+    pub fn modes(&self) -> BTreeMap<String, bool> {
+        let sent = String::from_utf8_lossy(&self.seen.lock().unwrap().bytes).into_owned();
+        let switch = Regex::new(r"\x1b\[\?(\d+)([hl])").unwrap();
+        switch.captures_iter(&sent).map(|it| (it[1].to_owned(), &it[2] == "h")).collect()
     }
 
     /// Whether this was ever sent to the terminal.

@@ -3,6 +3,7 @@
 mod acp;
 mod agents;
 mod amending;
+mod as_saved;
 mod attached;
 mod branches;
 mod breakpoints;
@@ -25,6 +26,7 @@ mod fork_places;
 mod gates;
 mod hoppers;
 mod kills;
+mod known_faults;
 mod mending;
 mod neighbours;
 mod orders;
