@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
-use super::variations::{self, Change, Variation, backups, each_and_all};
+use super::variations::{self, Change, VARIATIONS, Variation, backups, each_and_all};
 use crate::support::{Garden, text};
 
 type Files = BTreeMap<String, String>;
@@ -100,20 +100,26 @@ impl Trial {
     }
 }
 
+/// All the variations at once, and then each alone if `PROMPTRAN_EVERY_VARIATION` is set. That takes
+/// a minute, so otherwise they are dealt into a few hands, which parts those that mask each other.
+fn table(hands: usize) -> Vec<Vec<Variation>> {
+    let is_long = std::env::var_os("PROMPTRAN_EVERY_VARIATION").is_some();
+    let hands = if is_long { VARIATIONS.len() } else { hands };
+    let hand = |first| VARIATIONS.iter().skip(first).step_by(hands).copied().collect();
+    (0..hands).map(hand).chain([VARIATIONS.to_vec()]).collect()
+}
+
 /// Gives the clean outcome, once every other has been found the same.
-fn compare(
-    clean: &Files,
-    work: fn(&mut Trial),
-    table: impl Iterator<Item = (&'static str, &'static [Variation])>,
-) -> String {
+fn compare(clean: &Files, work: fn(&mut Trial), hands: usize) -> String {
     let expected = Trial::of(clean, &[]).outcome(work);
     assert!(!expected[0].starts_with("problem"), "{expected:#?}");
     let mut differences = String::new();
-    for (name, variations) in table {
-        let found = Trial::of(clean, variations).outcome(work);
+    for variations in table(hands) {
+        let names: Vec<_> = variations.iter().map(|(name, _)| name).collect();
+        let found = Trial::of(clean, &variations).outcome(work);
         if found != expected {
             let first = found.iter().zip(&expected).find(|(found, expected)| found != expected);
-            differences += &format!("{name}: {first:#?}, in {} lines\n", found.len());
+            differences += &format!("{names:?}: {first:#?}, in {} lines\n", found.len());
         }
     }
     let expected = expected.join("\n");
@@ -135,7 +141,7 @@ fn a_program_of_every_form_runs_alike_however_it_was_saved() {
         trial.answer(&["Approuvé."]);
         trial.answer(&[]);
     };
-    let clean = compare(&every_form(), work, each_and_all());
+    let clean = compare(&every_form(), work, 8);
     for left in [
         "file front desk/said: good day\ntrès bon\nnone, really\nsoup\n",
         "file front desk/out/served: \"cake x1\" \"{{raw}} x2\"\n",
@@ -147,12 +153,8 @@ fn a_program_of_every_form_runs_alike_however_it_was_saved() {
     }
 }
 
-fn plan(trial: &mut Trial) {
-    trial.run(&["run", "sprint-orders", "do open with order = W-1"]);
-}
-
 fn sprint_and_desk(trial: &mut Trial) {
-    plan(trial);
+    trial.run(&["run", "sprint-orders", "do open with order = W-1"]);
     trial.answer(&[]);
     let ticket =
         format!("ticket={}", trial.garden.path("support/desk/examples/accents.md").display());
@@ -160,17 +162,9 @@ fn sprint_and_desk(trial: &mut Trial) {
     trial.answer(&["send"]);
 }
 
-/// The builder's tests are slow, so by default only the last row goes as far as them.
 #[test]
 fn the_sample_runs_alike_however_it_was_saved() {
-    let sample = Garden::sample().files();
-    let is_long = std::env::var_os("PROMPTRAN_EVERY_VARIATION").is_some();
-    let (whole, short): (Vec<_>, Vec<_>) =
-        each_and_all().partition(|(_, it)| is_long || it.len() > 1);
-    assert!(
-        compare(&sample, plan, short.into_iter()).contains("planned W-1: Spell out the ampersand")
-    );
-    let clean = compare(&sample, sprint_and_desk, whole.into_iter());
+    let clean = compare(&Garden::sample().files(), sprint_and_desk, 0);
     assert!(
         clean.contains("closed W-1: accepted") && clean.contains("outbox/accents.eml"),
         "{clean}"
