@@ -115,7 +115,8 @@ impl<'a> Capture<'a> {
         let Some(writing) = &mut self.writing else { return Ok(None) };
         let file = writing.await;
         self.writing = None;
-        file?.map(Some).map_err(cannot(&format!("write {}", self.file())))
+        let file = file?.map_err(cannot(&format!("write {}", self.file())));
+        file.map(Some).map_err(|error| self.shared.launcher.disk.note(error))
     }
 
     pub async fn finish(mut self) -> io::Result<Captured> {
@@ -142,7 +143,9 @@ impl<'a> Capture<'a> {
         let id = self.job.id;
         match self.stream {
             Stream::Stdout => self.job.entity.file(&format!("{}/{id}.md", folder::REPLIES)),
-            Stream::Stderr => GardenPath::new(&format!("{}/stderr/{id}", folder::PRIVATE)),
+            Stream::Stderr => {
+                GardenPath::new(&format!("{}/{}/{id}", folder::PRIVATE, folder::STDERR))
+            }
         }
     }
 }

@@ -11,6 +11,7 @@ use tokio::process::Command;
 use tokio::sync::OnceCell;
 
 use super::Stage;
+use super::disk::Disk;
 use super::pool::Kind;
 use super::python::{self, Python};
 use crate::model::{HOOK_SECRET, folder};
@@ -21,6 +22,7 @@ const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 pub struct Launcher {
     pub root: PathBuf,
     pub garden_binary: PathBuf,
+    pub disk: Disk,
     path: OnceCell<SearchPath>,
     python: OnceCell<Python>,
 }
@@ -34,13 +36,19 @@ struct SearchPath {
 impl Launcher {
     pub fn new(root: &Path, garden_binary: PathBuf) -> Self {
         let root = root.to_owned();
-        Self { root, garden_binary, path: OnceCell::new(), python: OnceCell::new() }
+        Self {
+            root,
+            garden_binary,
+            disk: Disk::default(),
+            path: OnceCell::new(),
+            python: OnceCell::new(),
+        }
     }
 
     /// This program, with the environment that every step has.
     pub async fn garden(&self) -> io::Result<Command> {
         let path = self.path.get_or_try_init(async || self.search_path()).await;
-        let path = path.map_err(cannot("link `garden` into .garden/bin"))?;
+        let path = path.map_err(|error| self.disk.note(error))?;
         let mut garden = Command::new(&self.garden_binary);
         garden.current_dir(&self.root).env("GARDEN_ROOT", &self.root).env("PATH", &path.value);
         // With a webhook's secret, a step could send as if from outside.
@@ -64,7 +72,8 @@ impl Launcher {
         let role = match kind {
             Kind::Shell => Role::Shell,
             Kind::Python(entity) => {
-                let python = self.python.get_or_try_init(|| Python::find(&self.root)).await?;
+                let python = self.python.get_or_try_init(|| Python::find(&self.root)).await;
+                let python = python.map_err(|error| self.disk.note(error))?;
                 garden.env("GARDEN_ENTITY", entity.as_str()).env("PWD", entity.folder(&self.root));
                 words.extend(python.command().map(OsString::from));
                 Role::Program
@@ -80,7 +89,9 @@ impl Launcher {
 
     fn search_path(&self) -> io::Result<SearchPath> {
         let bin = self.bin();
-        self.link_in(&bin)?;
+        // A keeper that could not make it would pass for a step that failed.
+        process::open_lock(&self.root).map_err(cannot("write .garden/keepers.lock"))?;
+        self.link_in(&bin).map_err(cannot("link `garden` into .garden/bin"))?;
         let folder = File::open(&bin)?;
         let value = before_path(if has_colon(&bin) { process::alias(&folder) } else { bin });
         Ok(SearchPath { value, _folder: folder })

@@ -2,6 +2,7 @@
 
 mod agents;
 mod capture;
+mod disk;
 mod job;
 mod kept;
 mod launch;
@@ -100,6 +101,11 @@ impl Animators {
                 _ => Box::pin(site::run(&shared, &job, &mut stop)).await,
             }
         }
+    }
+
+    /// Why the disk refused a write that a step needed, if it has.
+    pub fn disk_fault(&self) -> Option<&str> {
+        self.0.launcher.disk.fault().or(self.0.sites.ledger.disk.fault())
     }
 
     /// Whether a running agent could write this absolute path. It stays true until that agent's

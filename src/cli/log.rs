@@ -34,7 +34,7 @@ pub struct Log {
     since: Option<Timestamp>,
 }
 
-fn time(typed: &str) -> Result<Timestamp, &'static str> {
+pub fn time(typed: &str) -> Result<Timestamp, &'static str> {
     let local =
         || typed.parse::<jiff::civil::DateTime>().ok()?.to_zoned_datetime(TimeZone::system()).ok();
     let ago = || Timestamp::now().checked_sub(humantime::parse_duration(typed).ok()?).ok();

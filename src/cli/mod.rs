@@ -18,6 +18,7 @@ mod new;
 mod open;
 mod print;
 mod progress;
+mod prune;
 mod retry;
 mod run;
 mod serve;
@@ -96,6 +97,8 @@ enum Command {
     Fork(fork::Fork),
     /// Run a message under several animators, in scratch copies, and compare what they do
     Conform(conform::Conform),
+    /// Drop the history and replies of finished runs
+    Prune(prune::Prune),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -152,6 +155,7 @@ async fn dispatch(Arguments { command, console, context }: Arguments) -> Result<
         Command::Cancel(cancel) => cancel.run(context).await,
         Command::Retry(retry) => retry.run(context).await,
         Command::Conform(conform) => conform.run(context).await,
+        Command::Prune(prune) => prune.run(context).await,
         Command::Fork(fork) => fork.run(context).await,
     }
 }

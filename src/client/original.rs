@@ -40,9 +40,10 @@ impl<'a> Original<'a> {
 
     pub async fn download(&mut self, into: &mut Journal) -> Result<()> {
         let head = self.ask(Status).await?.head;
-        for table in [Table::Censuses, Table::Records] {
+        // The horizon comes last, so that it shows any pruning that went on meanwhile.
+        for table in [Table::Censuses, Table::Records, Table::Horizons] {
             let mut after = 0;
-            while table == Table::Censuses || after < head {
+            while table != Table::Records || after < head {
                 let rows = self.ask(Rows { table, after }).await?;
                 let Some(last) = rows.last() else { break };
                 after = last.place;

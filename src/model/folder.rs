@@ -24,6 +24,14 @@ pub const ALL: [&str; 4] = [HOPPER, INBOX, REPLIES, WAITING];
 pub const OF_ITEMS: [&str; 3] = [HOPPER, INBOX, WAITING];
 /// The garden's own: the journal and the socket.
 pub const PRIVATE: &str = ".garden";
+/// In it: the Python worker.
+pub const PYTHON: &str = "python";
+/// In it: long standard error, by activation.
+pub const STDERR: &str = "stderr";
+/// In it: the files that were taken back from agents, by activation.
+pub const ASIDE: &str = "aside";
+/// In it: the texts of effects that could not be written.
+pub const UNWRITTEN: &str = "unwritten";
 /// In a fork: the folders outside it where its steps may work.
 pub const FENCE_FILE: &str = ".garden-fork.json";
 /// At the top of a repository: the worktrees that steps asked for.

@@ -33,6 +33,11 @@ pub fn wait_for_keepers(root: &Path) -> io::Result<()> {
     }
 }
 
+/// The file that every keeper holds a shared lock on.
+pub fn open_lock(root: &Path) -> io::Result<File> {
+    File::options().create(true).append(true).open(lock_path(root))
+}
+
 fn lock_path(root: &Path) -> PathBuf {
     root.join(folder::PRIVATE).join("keepers.lock")
 }

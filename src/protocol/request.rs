@@ -7,8 +7,8 @@ use tokio::sync::oneshot;
 use super::debug::{Amendment, Breakpoint, NamedFile, PreviewView, Reach};
 use super::rows::{Row, Rows};
 use super::view::{
-    ActivationView, Answered, AskView, EntityView, Entry, HopperView, Rest, Sent, StatusView,
-    Stepped, Waiting,
+    ActivationView, Answered, AskView, EntityView, Entry, HopperView, Pruned, Rest, Sent,
+    StatusView, Stepped, Waiting,
 };
 use crate::model::{ActivationId, AskId, EntityName, MessageId, RunId, Seq};
 
@@ -104,6 +104,7 @@ requests! {
     Attend => (),
     Files => Vec<NamedFile>,
     Reshow => (),
+    Prune => Pruned,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -240,6 +241,12 @@ pub struct Files(pub AskId);
 /// Puts a question again if the files that it is about have changed since they were shown.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Reshow(pub AskId);
+
+/// Drops what is left of the runs that ended before this time.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Prune {
+    pub before: Timestamp,
+}
 
 /// Answers when nothing more can happen without a person.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -16,6 +16,7 @@ pub struct Rows {
 pub enum Table {
     Records,
     Censuses,
+    Horizons,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

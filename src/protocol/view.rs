@@ -250,3 +250,14 @@ pub struct Rest {
     /// The messages that a person has held.
     pub on_hold: Vec<Waiting>,
 }
+
+/// What pruning dropped.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Pruned {
+    pub runs: usize,
+    pub activations: usize,
+    pub replies: usize,
+    /// Long standard error, and files that were set aside.
+    pub files: usize,
+    pub bytes: u64,
+}

@@ -51,6 +51,13 @@ impl Checkpoints {
         passed
     }
 
+    /// A pass must not go on writing once the next runtime has the garden.
+    pub async fn abandon(&mut self) {
+        if self.pass.is_some() {
+            self.finished().await.ok();
+        }
+    }
+
     pub async fn last(
         &mut self,
         store: &mut Store,

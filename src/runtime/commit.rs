@@ -7,7 +7,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use jiff::Timestamp;
 use tokio::sync::oneshot;
 
@@ -87,6 +87,9 @@ impl Runtime {
             }
         }
         self.respond();
+        if let Some(fault) = self.steps.animators.disk_fault() {
+            bail!("{fault}");
+        }
         self.batch.locks.clear();
         for (choose, choice) in self.batch.permissions.drain(..) {
             choose.send(choice).ok();
@@ -123,6 +126,8 @@ impl Runtime {
 
     pub(super) fn refuse_everyone(&mut self, reason: &str) {
         let responses = self.batch.responses.drain(..).map(|(respond, _)| respond);
+        let responses =
+            responses.chain(self.pruning.requests.drain(..).map(|(_, respond)| respond));
         for respond in responses.chain(self.waiters.drain()).chain(self.stepping.drain()) {
             respond.send(Err(reason.to_owned().into())).ok();
         }

@@ -1,5 +1,7 @@
 //! Turns the files that were dropped in hoppers into messages.
 
+use std::time::Instant;
+
 use anyhow::Result;
 use jiff::Timestamp;
 
@@ -18,7 +20,14 @@ impl Runtime {
         }
     }
 
+    pub(super) fn drops_due(&self) -> Option<Instant> {
+        self.intake.due().filter(|_| self.store.may_take_drops())
+    }
+
     pub(super) fn take_dropped_files(&mut self) -> Result<()> {
+        if !self.store.may_take_drops() {
+            return Ok(());
+        }
         let mut warnings = Vec::new();
         for dropped in self.intake.take(&mut |warning| warnings.push(warning))? {
             let taken = Some(dropped.claim.clone());

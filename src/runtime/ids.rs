@@ -9,16 +9,23 @@ use crate::model::{ActivationId, AskId, RunId};
 impl Runtime {
     pub(super) fn find_run(&self, typed: &str) -> Result<RunId, String> {
         let ids = range(typed)?;
-        let past = self.store.journal.runs_in(&ids).map_err(|error| format!("{error:#}"))?;
+        let past = self.store.journal.runs_in(&ids).map_err(self.unreadable())?;
         let known = self.engine.state().run_ids().chain(past).map(|run| run.0);
-        only(known, &ids, typed, "run", "`garden log` lists them").map(RunId)
+        only(known, &ids, typed, "run", &self.where_to_look()).map(RunId)
     }
 
     pub(super) fn find_activation(&self, typed: &str) -> Result<ActivationId, String> {
         let ids = range(typed)?;
-        let past = self.store.journal.activations_in(&ids).map_err(|error| format!("{error:#}"))?;
+        let past = self.store.journal.activations_in(&ids).map_err(self.unreadable())?;
         let known = self.engine.running().keys().copied().chain(past).map(|id| id.0);
-        only(known, &ids, typed, "activation", "`garden log` lists them").map(ActivationId)
+        only(known, &ids, typed, "activation", &self.where_to_look()).map(ActivationId)
+    }
+
+    fn where_to_look(&self) -> String {
+        let Ok(Some(horizon)) = self.store.journal.horizon() else {
+            return "`garden log` lists them".into();
+        };
+        format!("history up to {:.0} has been pruned, and `garden log` lists the rest", horizon.at)
     }
 
     pub(super) fn find_ask(&self, typed: &str) -> Result<AskId, String> {

@@ -7,11 +7,11 @@ use crate::protocol::request::{History, Printed, Window};
 use crate::protocol::{ActivationView, Entry, Progress, SourceView};
 use crate::store::{self, Selection};
 
-pub(super) fn unreadable(error: anyhow::Error) -> String {
-    format!("cannot read the journal: {error:#}")
-}
-
 impl Runtime {
+    pub(super) fn unreadable(&self) -> impl Fn(anyhow::Error) -> String {
+        |error| format!("{:#}", self.store.journal.unreadable(error))
+    }
+
     pub(super) fn history(&self, request: &History) -> Result<Vec<Entry>, String> {
         let (between, newest) = match request.window {
             Window::After(seq) => ((seq, Seq::MAX), false),
@@ -25,14 +25,14 @@ impl Runtime {
             seq,
             moment: if request.clip { moment.clipped() } else { moment },
         };
-        self.store.journal.moments(&selection, entry).map_err(unreadable)
+        self.store.journal.moments(&selection, entry).map_err(self.unreadable())
     }
 
     pub(super) fn printed(&self, &Printed { id, bytes }: &Printed) -> Result<String, String> {
         if let Some(tail) = self.steps.printed(id, bytes) {
             return Ok(tail);
         }
-        let record = self.store.journal.record_of(id).map_err(unreadable)?;
+        let record = self.store.journal.record_of(id).map_err(self.unreadable())?;
         let detail = record
             .ok_or_else(|| format!("there is no activation {id}"))?
             .detail
@@ -75,7 +75,7 @@ impl Runtime {
                 source,
             });
         }
-        let mut record = self.store.journal.record_of(id).map_err(unreadable)?;
+        let mut record = self.store.journal.record_of(id).map_err(self.unreadable())?;
         let diffs = record.as_mut().map(|it| self.store.journal.diffs(self.engine.root(), it));
         let sent = record.iter().flat_map(Record::sent).collect();
         let Some(Record {

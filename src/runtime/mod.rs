@@ -14,6 +14,7 @@ mod jobs;
 mod live;
 mod preview;
 mod programs;
+mod pruning;
 mod reach;
 mod requests;
 mod rest;
@@ -46,6 +47,7 @@ use checkpoints::Checkpoints;
 use commit::Batch;
 use exhibits::Reshowing;
 use programs::Programs;
+use pruning::Pruning;
 use rest::Waiters;
 use stack::PastFrames;
 use stepping::Stepping;
@@ -107,6 +109,7 @@ pub struct Runtime {
     breakpoints: Breakpoints,
     reshowing: Reshowing,
     past_frames: PastFrames,
+    pruning: Pruning,
     socket: socket::Server,
     ports: Ports,
     works: bool,
@@ -150,6 +153,7 @@ impl Runtime {
             breakpoints: Breakpoints::default(),
             reshowing: Reshowing::default(),
             past_frames: PastFrames::default(),
+            pruning: Pruning::default(),
             socket: socket::Server::new(works.then_some(root), &ports.events)?,
             ports,
             works,
@@ -177,10 +181,12 @@ impl Runtime {
         };
         if let Err(error) = &stopped {
             self.refuse_everyone(&format!("the runtime stopped: {error:#}"));
+            self.checkpoints.abandon().await;
         }
         self.steps.shut_down().await;
         // Whoever still waits is told that the runtime has stopped.
         (self.waiters, self.stepping, self.breakpoints, self.reshowing) = Default::default();
+        self.pruning = Pruning::default();
         self.socket.close().await;
         stopped
     }
@@ -195,6 +201,7 @@ impl Runtime {
             self.commit()?;
             self.answer_steps();
             self.answer_waiters()?;
+            let has_more = self.prune_some()? || has_more;
             let deadline = self.deadline();
             // Setting a timer costs more than a spurious wake-up does.
             if let Some(deadline) =
@@ -230,7 +237,7 @@ impl Runtime {
         if is_due(self.programs.due()) {
             self.reload()?;
         }
-        if is_due(self.intake.due()) {
+        if is_due(self.drops_due()) {
             self.take_dropped_files()?;
         }
         if self.engine.state().next_tick().is_some_and(|due| due <= Timestamp::now()) {
@@ -252,7 +259,7 @@ impl Runtime {
         self.checkpoints.schedule(self.store.is_behind());
         let timer = self.engine.state().next_tick().map(instant_of);
         let parts =
-            [self.programs.due(), self.intake.due(), self.steps.due(), self.checkpoints.due()];
+            [self.programs.due(), self.drops_due(), self.steps.due(), self.checkpoints.due()];
         parts.into_iter().chain([timer, self.triggers_due()]).flatten().min()
     }
 

@@ -6,7 +6,6 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::breakpoints::Whence;
-use super::inspect::unreadable;
 use super::rest::Wait;
 use super::{Runtime, views};
 use crate::engine::{Incoming, Input};
@@ -23,6 +22,7 @@ enum Handled {
     Attend,
     Files(Arc<Ask>),
     Reshow(Arc<Ask>),
+    Prune(Timestamp),
 }
 
 impl Runtime {
@@ -53,6 +53,7 @@ impl Runtime {
                 .attend(respond, pid.map_or(Whence::ThisProcess, |_| Whence::Socket)),
             Ok(Handled::Files(ask)) => self.list_files(&ask, respond),
             Ok(Handled::Reshow(ask)) => self.reshow(&ask, respond),
+            Ok(Handled::Prune(before)) => self.pruning.requests.push_back((before, respond)),
             Err(reason) => _ = respond.send(Err(reason.into())),
         }
         Ok(())
@@ -73,7 +74,7 @@ impl Runtime {
             Request::Show(show) => Response::Show(self.show(&show.id)?.into()),
             Request::Printed(printed) => Response::Printed(self.printed(&printed)?),
             Request::Rows(rows) => {
-                Response::Rows(self.store.journal.rows(rows).map_err(unreadable)?)
+                Response::Rows(self.store.journal.rows(rows).map_err(self.unreadable())?)
             }
             Request::Brief(brief) => Response::Brief(self.brief(&self.read(brief.0, None)?)?),
             Request::Preview(request::Preview(id)) => Response::Preview(self.preview(id)?.into()),
@@ -81,7 +82,7 @@ impl Runtime {
             Request::Chirp(chirp) => Response::Chirp(self.chirp(chirp, caller)?),
             _ if caller.is_some() => {
                 return Err("a step may send messages and look, but it may not answer, cancel, \
-                    retry, step, amend or wait for its own garden"
+                    retry, step, amend, prune or wait for its own garden"
                     .into());
             }
             Request::Begin(request::Begin(message)) => {
@@ -109,6 +110,10 @@ impl Runtime {
             }
             Request::Break(request::Break(point, is_set)) => {
                 Response::Break(self.set_breakpoint(point, is_set)?)
+            }
+            Request::Prune(prune) => {
+                self.decide_surely(Input::Tidy);
+                return Ok(Handled::Prune(prune.before));
             }
             Request::Attend(_) => return Ok(Handled::Attend),
             Request::Reshow(request::Reshow(ask)) => {

@@ -42,6 +42,11 @@ impl Waiters {
         }
     }
 
+    /// The runs whose replies somebody waits for.
+    pub fn runs(&self) -> impl Iterator<Item = RunId> {
+        self.settling.iter().filter_map(|(settle, _)| settle.run)
+    }
+
     pub fn drain(&mut self) -> impl Iterator<Item = Respond> {
         (self.stopping.drain(..).map(|(_, respond)| respond))
             .chain(self.settling.drain(..).map(|(_, respond)| respond))

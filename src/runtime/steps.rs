@@ -156,6 +156,10 @@ impl Runtime {
     fn finish_steps(&mut self, first: (ActivationId, Finish)) {
         let mut next = Some(first);
         while let Some((id, finish)) = next {
+            // The runtime is about to stop, and the step will run again.
+            if finish.status != 0 && self.steps.animators.disk_fault().is_some() {
+                return;
+            }
             if let Some(step) =
                 self.engine.running().get(&id).filter(|_| self.engine.is_agent(id)).cloned()
             {

@@ -4,7 +4,7 @@
 //! items at a start are not those of the last stop, all of them are written down, as a census.
 
 use anyhow::Result;
-use rusqlite::params;
+use rusqlite::{Connection, params};
 
 use super::journal::{Journal, keep_text, signed};
 use crate::model::{Digest, Item, Seq};
@@ -20,6 +20,17 @@ fn fingerprint<'a>(items: impl Iterator<Item = &'a Item>) -> Result<i64> {
     Ok(signed(sum))
 }
 
+pub(super) fn put_census(db: &Connection, seq: Seq, items: &[&Item]) -> Result<()> {
+    let seq = seq.cast_signed();
+    db.execute("DELETE FROM censuses WHERE seq = ?", [seq])?;
+    // An empty census is a row too.
+    for items in items.chunks(ITEMS_A_ROW).chain(items.is_empty().then_some(items)) {
+        let row = params![seq, serde_json::to_string(items)?];
+        db.execute("INSERT INTO censuses VALUES (?, ?)", row)?;
+    }
+    items.iter().try_for_each(|item| keep_text(db, item))
+}
+
 impl Journal {
     /// Call it at a start, with the state that was recovered.
     pub fn take_census<'a>(&mut self, items: impl Iterator<Item = &'a Item>) -> Result<()> {
@@ -33,15 +44,9 @@ impl Journal {
     }
 
     pub(super) fn write_census(&self, items: &[&Item]) -> Result<()> {
-        let (seq, fingerprint) = (self.head().cast_signed(), fingerprint(items.iter().copied())?);
+        let fingerprint = fingerprint(items.iter().copied())?;
         self.in_one_commit(|db| {
-            db.execute("DELETE FROM censuses WHERE seq = ?", [seq])?;
-            // An empty census is a row too.
-            for items in items.chunks(ITEMS_A_ROW).chain(items.is_empty().then_some(items)) {
-                let row = params![seq, serde_json::to_string(items)?];
-                db.execute("INSERT INTO censuses VALUES (?, ?)", row)?;
-            }
-            items.iter().try_for_each(|item| keep_text(db, item))?;
+            put_census(db, self.head(), items)?;
             db.execute("REPLACE INTO fingerprint VALUES (1, ?)", [fingerprint])?;
             Ok(())
         })
@@ -63,7 +68,8 @@ impl Journal {
 
     fn stored_fingerprint(&self) -> Result<i64> {
         let sql = "SELECT coalesce(max(items), ?) FROM fingerprint";
-        Ok(self.db.query_row(sql, [signed(0)], |row| row.get(0))?)
+        let stored = self.db.query_row(sql, [signed(0)], |row| row.get(0));
+        stored.map_err(|error| self.unreadable(error.into()))
     }
 
     /// The last census up to this record: the record that it follows, and its items.

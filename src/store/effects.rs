@@ -138,9 +138,10 @@ pub(super) fn rescue(
                 AlreadyExists | IsADirectory | NotADirectory | PermissionDenied
             ) =>
         {
-            let aside = format!("{}/unwritten/{}", folder::PRIVATE, Digest::of(text));
+            let aside = format!("{}/{}/{}", folder::PRIVATE, folder::UNWRITTEN, Digest::of(text));
             overwrite(&root.join(&aside), text)
                 .with_context(|| format!("cannot write {path} or {aside}"))?;
+            root.join(&aside).ancestors().take(3).try_for_each(super::mirror::sync)?;
             Ok(Some(format!("cannot write {path}: {error}; its text is in {aside}")))
         }
         Err(error) => Err(error).with_context(|| format!("cannot write {path}")),

@@ -78,8 +78,8 @@ impl Journal {
         }
         let mut select =
             self.db.prepare_cached("SELECT seq, digest FROM last_writes WHERE path = ?")?;
-        let last: Option<(i64, i64)> =
-            select.query_row([path.as_str()], |row| row.try_into()).optional()?;
+        let last = select.query_row([path.as_str()], |row| row.try_into()).optional();
+        let last: Option<(i64, i64)> = last.map_err(|error| self.unreadable(error.into()))?;
         let last = last.filter(|&(_, written)| Some(Digest(unsigned(written))) == digest);
         Ok(last.map(|(seq, _)| seq.cast_unsigned()))
     }
@@ -90,6 +90,14 @@ impl Journal {
             put.execute(params![path.as_str(), seq.cast_signed(), signed(Digest::of(&**text).0)])?;
         }
         Ok(())
+    }
+
+    /// What the file of a write held before it, if that was kept.
+    pub(super) fn contents_before(&self, path: &GardenPath, former: &Former) -> Option<Vec<u8>> {
+        let Former::Written(seq) = *former else { return Some(former.copy()?.0) };
+        let mut effects = self.record_at(seq).ok()?.0.effects.into_iter();
+        let written = effects.rfind(|it| it.path == *path && matches!(it.edit, Edit::Write { .. }));
+        Some(written?.text.as_bytes().into())
     }
 
     /// The record at this place, without its moment, and how many bytes it takes.

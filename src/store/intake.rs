@@ -5,10 +5,11 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fs;
+use std::io::ErrorKind::{ReadOnlyFilesystem, StorageFull};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::mirror;
 use crate::model::folder::CLAIM;
@@ -99,6 +100,9 @@ impl Intake {
                 Ok(()) => {
                     hoppers.insert(entity.folder(&self.root).join(folder::HOPPER));
                     self.claims.push_back((entity, name, claim));
+                }
+                Err(error) if matches!(error.kind(), StorageFull | ReadOnlyFilesystem) => {
+                    bail!("cannot take {file}: {error}")
                 }
                 Err(error) => warn(format!("cannot take {file}: {error}")),
             }

@@ -1,37 +1,16 @@
 //! The journal: SQLite in WAL mode, fully synced. A commit appends to one table, and the look-up
 //! tables catch up in batches.
 
+use std::cell::Cell;
 use std::collections::HashMap;
-use std::fs::{self, DirBuilder};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Error, Result, ensure};
 use rusqlite::{Connection, params};
 
-use crate::model::{Change, FORMAT, GardenPath, Item, Record, Seq, folder};
-
-const SCHEMA: &str = "
-    CREATE TABLE records (
-        seq INTEGER PRIMARY KEY, run INTEGER, activation INTEGER, at INTEGER,
-        moment TEXT, rest TEXT NOT NULL
-    );
-    CREATE TABLE by_run (run INTEGER, seq INTEGER, PRIMARY KEY (run, seq)) WITHOUT ROWID;
-    CREATE TABLE by_activation (activation INTEGER PRIMARY KEY, seq INTEGER NOT NULL);
-    CREATE TABLE texts (digest INTEGER PRIMARY KEY, text TEXT NOT NULL);
-    CREATE TABLE progress (checkpoint INTEGER NOT NULL, indexed INTEGER NOT NULL);
-    INSERT INTO progress VALUES (0, 0);
-";
-
-/// A journal of this format may lack these.
-const FURTHER_TABLES: &str = "
-    CREATE TABLE IF NOT EXISTS last_writes (
-        path TEXT PRIMARY KEY, seq INTEGER NOT NULL, digest INTEGER NOT NULL
-    ) WITHOUT ROWID;
-    CREATE TABLE IF NOT EXISTS censuses (seq INTEGER NOT NULL, items TEXT NOT NULL);
-    CREATE TABLE IF NOT EXISTS fingerprint (one INTEGER PRIMARY KEY, items INTEGER NOT NULL);
-";
+use super::{applied, database, mirror};
+use crate::model::{Change, GardenPath, Item, Record, Seq, folder};
 
 pub struct Journal {
     pub(super) db: Connection,
@@ -45,6 +24,9 @@ pub struct Journal {
     pub(super) recent_writes: HashMap<GardenPath, (Seq, Arc<str>)>,
     /// The stored fingerprint is known to be that of the state after this record.
     pub(super) fingerprinted: Seq,
+    /// The WAL's name is known to be on disk.
+    is_anchored: Cell<bool>,
+    has_failed: Cell<bool>,
 }
 
 /// An ID as SQLite's signed integer, in the same order, so that a prefix is a range.
@@ -59,43 +41,21 @@ pub(super) fn unsigned(column: i64) -> u64 {
 impl Journal {
     /// A garden's journal, which is made if it is missing. Nobody else may have it open.
     pub fn of(root: &Path) -> Result<Self> {
-        let private = root.join(folder::PRIVATE);
-        if !private.is_dir() {
-            (DirBuilder::new().mode(0o700).create(&private))
-                .and_then(|()| fs::write(private.join(".gitignore"), "*\n"))
-                .with_context(|| format!("cannot make {}", private.display()))?;
-            super::mirror::sync(root)?;
-        }
-        Self::open(&private.join("journal.db"))
+        let path = root.join(folder::PRIVATE).join("journal.db");
+        database::make_room(root, &path)?;
+        Self::open(&path, applied::witnessed(root))
     }
 
-    pub(super) fn open(path: &Path) -> Result<Self> {
-        Self::connect(path).with_context(|| format!("cannot open the journal {}", path.display()))
-    }
-
-    fn connect(path: &Path) -> Result<Self> {
-        let db = Connection::open(path)?;
-        // The garden's lock already keeps others out, so SQLite need not lock for each commit.
-        db.execute_batch("PRAGMA locking_mode = EXCLUSIVE")?;
-        let format: u32 = db.query_row("PRAGMA user_version", [], |row| row.get(0))?;
-        if format > FORMAT {
-            bail!(
-                "it has format {format}, and this version reads up to {FORMAT}; use a newer garden"
-            );
-        }
-        db.execute_batch(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON",
-        )?;
-        let schema = (format == 0).then(|| format!("{SCHEMA} PRAGMA user_version = {FORMAT};"));
-        db.execute_batch(&format!(
-            "BEGIN; {} {FURTHER_TABLES} COMMIT",
-            schema.unwrap_or_default()
-        ))?;
-        let number = |sql| db.query_row(sql, [], |row| row.get(0).map(i64::cast_unsigned));
-        let head = number("SELECT coalesce(max(seq), 0) FROM records")?;
+    pub(super) fn open(path: &Path, witnessed: Seq) -> Result<Self> {
+        let db = database::open(path, witnessed)?;
+        let number = |sql| {
+            let number = db.query_row(sql, [], |row| row.get(0).map(i64::cast_unsigned));
+            number.map_err(|error| database::blame(Some(&db), path, "read", error.into()))
+        };
+        let head = number(database::HEAD)?;
         let checkpoint = number("SELECT checkpoint FROM progress")?;
         let indexed = number("SELECT indexed FROM progress")?;
-        let (recent_writes, fingerprinted) = Default::default();
+        let (recent_writes, fingerprinted, is_anchored, has_failed) = Default::default();
         Ok(Self {
             db,
             path: path.to_owned(),
@@ -104,7 +64,24 @@ impl Journal {
             indexed,
             recent_writes,
             fingerprinted,
+            is_anchored,
+            has_failed,
         })
+    }
+
+    /// Names the journal in an error from reading it.
+    pub fn unreadable(&self, error: Error) -> Error {
+        database::blame(Some(&self.db), &self.path, "read", error)
+    }
+
+    pub(super) fn unwritable(&self, error: Error) -> Error {
+        self.has_failed.set(true);
+        database::blame(Some(&self.db), &self.path, "write", error)
+    }
+
+    /// After a write has failed, nothing more may be committed.
+    pub fn has_failed(&self) -> bool {
+        self.has_failed.get()
     }
 
     pub fn head(&self) -> Seq {
@@ -145,12 +122,16 @@ impl Journal {
     /// Any error ends the runtime, and closing the connection rolls the transaction back.
     pub(super) fn in_one_commit(&self, work: impl FnOnce(&Connection) -> Result<()>) -> Result<()> {
         let commit = || {
+            // SQLite syncs the folder too, but ignores a failure.
+            if !self.is_anchored.replace(true) {
+                self.path.parent().map(mirror::sync).transpose()?;
+            }
             self.db.prepare_cached("BEGIN")?.execute([])?;
             work(&self.db)?;
             self.db.prepare_cached("COMMIT")?.execute([])?;
             anyhow::Ok(())
         };
-        commit().with_context(|| format!("cannot write the journal {}", self.path.display()))
+        commit().map_err(|error| self.unwritable(error))
     }
 
     /// The records after the checkpoint, with their places and without their moments.
@@ -164,7 +145,7 @@ impl Journal {
             })?;
             rows.collect::<Result<_>>()
         };
-        read().with_context(|| format!("the journal {} is damaged", self.path.display()))
+        read().map_err(|error| self.unreadable(error))
     }
 }
 

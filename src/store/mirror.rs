@@ -11,8 +11,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use super::item_file;
-use crate::model::{EntityName, GardenPath, Item, ItemKey, Seq};
+use super::{applied, item_file};
+use crate::model::{EntityName, GardenPath, Item, ItemKey, Seq, folder};
 
 /// More files than this are synced less often, since those of a wide fan-out are soon gone again.
 const FEW: usize = 64;
@@ -50,6 +50,11 @@ impl Mirror {
         Self { root: root.to_owned(), files, unsynced, folders, synced: Instant::now() }
     }
 
+    /// The last runtime may have removed files from them, and not synced that.
+    pub(super) fn doubt_folders_of(&mut self, entity: &EntityName) {
+        self.folders.extend(folder::OF_ITEMS.map(|kept| entity.file(kept).as_str().into()));
+    }
+
     /// Adds to the pass those of `items` whose files somebody has removed while the runtime ran.
     /// Says whether the pass has any item to write.
     pub fn restore<'a>(&self, pass: &mut Pass, items: impl Iterator<Item = &'a Item>) -> bool {
@@ -84,10 +89,8 @@ impl Mirror {
         let warnings =
             pass.suspect.iter().flat_map(|entity| self.set_aside_strangers(entity)).collect();
         let is_time = must_sync || self.unsynced.len() <= FEW || self.synced.elapsed() >= SELDOM;
-        Ok(Passed {
-            synced: is_time.then(|| self.sync().map(|()| pass.through)).transpose()?,
-            warnings,
-        })
+        let synced = is_time.then(|| self.sync().map(|()| pass.through)).transpose();
+        Ok(Passed { synced: synced.inspect_err(|_| applied::withdraw(&self.root))?, warnings })
     }
 
     /// Hides the item files that the runtime did not write, which the next one would believe.

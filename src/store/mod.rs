@@ -4,8 +4,10 @@
 //! they trail the journal, and the state at any time is those files with the later records
 //! replayed over them. A crash, a moved garden and a deleted `.garden/` all recover that one way.
 
+mod applied;
 mod bounds;
 mod census;
+mod database;
 mod diffs;
 mod effects;
 mod fork;
@@ -17,17 +19,17 @@ mod journal;
 mod lock;
 mod mirror;
 mod output;
+mod prune;
 mod recovery;
 mod replay;
+mod seal;
 mod transfer;
 mod trust;
 
 use std::collections::{HashMap, HashSet};
-use std::fs::File;
-use std::os::unix::fs::FileExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 pub use bounds::make_safe;
 pub use effects::{admit, overwrite};
@@ -39,11 +41,13 @@ pub use journal::Journal;
 pub use lock::Lock;
 pub use mirror::{Mirror, Pass, Passed};
 pub use output::{last_bytes, reply_text, tail, whole};
+pub use prune::{Horizon, Prune};
 pub use recovery::Recovered;
 pub use replay::keep_conflict;
 pub use trust::{is_trusted, is_unstarted_fork, mark_as_started, trust};
 
 use crate::model::{Change, EntityName, GardenPath, Item, ItemKey, Record, Seq};
+use applied::Applied;
 
 pub struct Store {
     root: PathBuf,
@@ -55,6 +59,8 @@ pub struct Store {
     unsynced: HashSet<GardenPath>,
     /// Entities whose item files an agent could have written.
     suspect: HashSet<EntityName>,
+    /// The last record whose effects put a message file in a hopper.
+    last_drop: Seq,
     /// Last, so that the journal is closed before another process may open it.
     _lock: Lock,
 }
@@ -78,9 +84,7 @@ impl Store {
             warnings.extend(self.write_own_files(record)?);
             self.track(record);
         }
-        if records.iter().any(|record| !record.effects.is_empty()) {
-            self.applied.set(self.journal.head())?;
-        }
+        self.applied.set(self.journal.head())?;
         Ok(warnings)
     }
 
@@ -98,6 +102,9 @@ impl Store {
     }
 
     fn track(&mut self, record: &Record) {
+        if record.effects.iter().any(fork::is_drop) {
+            self.last_drop = self.journal.head();
+        }
         let effects = record.effects.iter().map(|effect| &effect.path);
         let replies = record.replies.iter().map(|(path, _)| path);
         self.unsynced.extend(effects.chain(replies).chain(&record.taken).cloned());
@@ -115,6 +122,11 @@ impl Store {
         self.stale.extend(items.map(|item| (item.key(), Some(item))));
     }
 
+    /// Not while recovery could write one of them again, and so send it twice.
+    pub fn may_take_drops(&self) -> bool {
+        self.last_drop <= self.journal.checkpoint
+    }
+
     /// Whether the files trail the journal.
     pub fn is_behind(&self) -> bool {
         self.journal.checkpoint < self.journal.head()
@@ -130,31 +142,5 @@ impl Store {
             files: std::mem::take(&mut self.unsynced),
             suspect: std::mem::take(&mut self.suspect),
         }
-    }
-}
-
-/// How far effects have been written, never synced. While the machine has not restarted, what was
-/// written is still there, so recovery leaves it alone, along with any change made to it since.
-struct Applied {
-    file: File,
-    boot: String,
-}
-
-impl Applied {
-    fn open(private: &Path) -> Result<(Self, Seq)> {
-        let path = private.join("applied");
-        let boot = crate::process::boot_id();
-        let stored = std::fs::read_to_string(&path).unwrap_or_default();
-        let seq = (boot.as_ref())
-            .and_then(|boot| stored.strip_prefix(boot.as_str())?.trim().parse().ok())
-            .unwrap_or(0);
-        let file = File::options().create(true).write(true).truncate(false).open(&path);
-        let file = file.with_context(|| format!("cannot write {}", path.display()))?;
-        Ok((Self { file, boot: boot.unwrap_or_default() }, seq))
-    }
-
-    fn set(&self, seq: Seq) -> Result<()> {
-        let line = format!("{} {seq:020}\n", self.boot);
-        self.file.write_all_at(line.as_bytes(), 0).context("cannot write .garden/applied")
     }
 }

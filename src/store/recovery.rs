@@ -1,6 +1,7 @@
 //! Opens the store: reads the item files, and replays the records that came after them.
 
 use std::collections::{BTreeSet, HashMap};
+use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -10,8 +11,8 @@ use indexmap::IndexMap;
 use super::item_file::{self, Unreadable};
 use super::{Applied, Journal, Lock, Mirror, Store, effects, replay};
 use crate::model::{
-    Body, Change, EntityName, FORMAT, FileEffect, GardenPath, Item, Record, Reply, Seq, folder,
-    limit,
+    Body, Change, Edit, EntityName, FORMAT, FileEffect, GardenPath, Item, Record, Reply, Seq,
+    folder, limit,
 };
 use crate::workspace::read_text;
 
@@ -30,15 +31,30 @@ impl Store {
         entities: impl Iterator<Item = &'a EntityName>,
     ) -> Result<Recovered> {
         let journal = Journal::of(root)?;
-        let (applied, written_through) = Applied::open(&root.join(folder::PRIVATE))?;
+        let (applied, written_through) = Applied::open(root)?;
+        if written_through.is_none() {
+            // Python does not sync its compiled files, and trusts a torn one.
+            fs::remove_dir_all(root.join(folder::PRIVATE).join(folder::PYTHON)).ok();
+        }
         let tail = journal.tail()?;
         let (stale, unsynced, suspect) = Default::default();
-        let store =
-            Self { root: root.to_owned(), journal, applied, stale, unsynced, suspect, _lock: lock };
-        let mirror = Mirror::new(root);
+        let store = Self {
+            root: root.to_owned(),
+            journal,
+            applied,
+            stale,
+            unsynced,
+            suspect,
+            last_drop: 0,
+            _lock: lock,
+        };
+        let (mut mirror, entities) = (Mirror::new(root), BTreeSet::from_iter(entities));
+        if !tail.is_empty() {
+            entities.iter().for_each(|entity| mirror.doubt_folders_of(entity));
+        }
         let mut recovered = Recovered { store, mirror, changes: Vec::new(), warnings: Vec::new() };
-        let replayed = recovered.replay(tail, written_through)?;
-        recovered.read_items(&entities.collect())?;
+        let replayed = recovered.replay(tail, written_through.unwrap_or(0))?;
+        recovered.read_items(&entities)?;
         recovered.changes.extend(replayed);
         let mut texts = HashMap::new();
         for change in &mut recovered.changes {
@@ -105,16 +121,24 @@ impl Recovered {
 
     fn replay(&mut self, tail: Vec<(Seq, Record)>, written_through: Seq) -> Result<Vec<Change>> {
         let mut by_file: IndexMap<&GardenPath, Vec<&FileEffect>> = IndexMap::new();
+        let mut formers = HashMap::new();
         for (seq, record) in &tail {
-            for effect in record.effects.iter().filter(|_| *seq > written_through) {
-                by_file.entry(&effect.path).or_default().push(effect);
+            for (index, effect) in record.effects.iter().enumerate() {
+                if *seq > written_through {
+                    by_file.entry(&effect.path).or_default().push(effect);
+                    if matches!(effect.edit, Edit::Write { .. }) {
+                        formers.entry(&effect.path).or_insert(record.formers.get(index));
+                    }
+                }
             }
             self.warnings.extend(self.store.write_own_files(record)?);
             self.store.track(record);
         }
         for (path, effects) in by_file {
+            let before = || self.store.journal.contents_before(path, (*formers.get(path)?)?);
             let file = super::make_safe(&self.store.root, path);
-            let replayed = file.and_then(|file| replay::replay(&file, &effects)).map(|copy| {
+            let replayed = file.and_then(|file| replay::replay(&file, &effects, before));
+            let replayed = replayed.map(|copy| {
                 let kept = |copy| {
                     format!(
                         "{path} had been changed since the crash; that version is kept as {copy}"

@@ -7,22 +7,25 @@ use std::path::Path;
 use super::effects;
 use crate::model::{Digest, Edit, FileEffect};
 
+/// A disk writes this much whole, or not at all.
+const SECTOR: usize = 512;
+
 /// Brings one file to where `effects`, all of them on that file, leave it. Contents that none of
-/// them explains are kept beside it, and the name of that copy is given.
-pub(super) fn replay(file: &Path, effects: &[&FileEffect]) -> io::Result<Option<String>> {
+/// them explains are kept beside it, and the name of that copy is given. `before` gives what the
+/// file held before the first of them that replaces it.
+pub(super) fn replay(
+    file: &Path,
+    effects: &[&FileEffect],
+    before: impl FnOnce() -> Option<Vec<u8>>,
+) -> io::Result<Option<String>> {
     let found = match fs::read(file) {
-        Err(error) if error.kind() == ErrorKind::NotFound => None,
-        other => Some(other?),
+        Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+        other => other?,
     };
-    let (wanted, is_explained) = resolve(found.as_deref().unwrap_or_default(), effects);
-    let copy = found
-        .as_ref()
-        .filter(|_| !is_explained)
-        .map(|found| keep_conflict(file, found))
-        .transpose()?;
-    if found.as_ref() != Some(&wanted) {
-        effects::overwrite(file, wanted)?;
-    }
+    let (wanted, is_explained) = resolve(&found, effects, before);
+    let copy = (!is_explained).then(|| keep_conflict(file, &found)).transpose()?;
+    // Even if it looks right: after a failed sync, only the cache may have it.
+    effects::overwrite(file, wanted)?;
     Ok(copy)
 }
 
@@ -32,27 +35,65 @@ pub fn keep_conflict(file: &Path, contents: &[u8]) -> io::Result<String> {
     let name = format!("{name}.conflict-{}", Digest::of(contents).short());
     let mut kept = fs::File::create(file.with_file_name(&name))?;
     kept.write_all(contents)?;
-    kept.sync_all().map(|()| name)
+    kept.sync_all()?;
+    file.parent().map(|folder| fs::File::open(folder)?.sync_all()).transpose()?;
+    Ok(name)
 }
 
 /// What the file should hold, and whether that loses nothing of `found` that was put there by others.
-fn resolve(found: &[u8], effects: &[&FileEffect]) -> (Vec<u8>, bool) {
-    // After a power cut a file can have its new length before its new bytes.
-    let intact = &found[..found.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
+fn resolve(
+    found: &[u8],
+    effects: &[&FileEffect],
+    before: impl FnOnce() -> Option<Vec<u8>>,
+) -> (Vec<u8>, bool) {
+    let intact = without_padding(found);
     let Some(last_write) =
         effects.iter().rposition(|effect| matches!(effect.edit, Edit::Write { .. }))
     else {
         let before = effects.first().map_or(0, |effect| offset(effect)).min(found.len());
         return (appended(found[..before.max(intact.len())].to_vec(), effects), true);
     };
-    let text = effects[last_write].text.as_bytes();
-    let appends = &effects[last_write + 1..];
+    let (text, appends) = (effects[last_write].text.as_bytes(), &effects[last_write + 1..]);
+    let wanted = joined(&effects[last_write..]);
+    if found == wanted || is_torn(found, effects, before().unwrap_or_default()) {
+        return (wanted, true);
+    }
     if !appends.is_empty() && !text.is_empty() && intact.starts_with(text) {
         return (appended(intact.to_vec(), appends), true);
     }
-    let mut wanted = text.to_vec();
-    wanted.extend(appends.iter().flat_map(|effect| effect.text.bytes()));
     (wanted, is_a_stage(found, intact, effects))
+}
+
+/// After a power cut a file can have its new length before its new bytes.
+fn without_padding(bytes: &[u8]) -> &[u8] {
+    &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]
+}
+
+fn joined(effects: &[&FileEffect]) -> Vec<u8> {
+    effects.iter().flat_map(|effect| effect.text.bytes()).collect()
+}
+
+/// Each is a write and the appends after it, but for the first, which may be appends alone.
+fn stages<'a>(effects: &'a [&FileEffect]) -> impl Iterator<Item = &'a [&'a FileEffect]> {
+    effects.chunk_by(|_, next| matches!(next.edit, Edit::Append { .. }))
+}
+
+/// Whether each sector is as it was at some moment of the writes, which overwrite in place.
+fn is_torn(found: &[u8], effects: &[&FileEffect], mut held: Vec<u8>) -> bool {
+    let mut strange: Vec<_> = found.chunks(SECTOR).map(without_padding).enumerate().collect();
+    let mut explain = |old: &[u8], new: &[u8]| {
+        strange.retain(|(index, sector)| {
+            let [old, new] = [old, new].map(|all| all.get(index * SECTOR..).unwrap_or_default());
+            let written = sector.iter().zip(new).take_while(|(found, new)| found == new).count();
+            written < sector.len() && old.get(written..sector.len()) != Some(&sector[written..])
+        });
+    };
+    for stage in stages(effects).filter(|stage| matches!(stage[0].edit, Edit::Write { .. })) {
+        let next = joined(stage);
+        explain(&held, &next);
+        held = next;
+    }
+    strange.is_empty()
 }
 
 fn offset(effect: &FileEffect) -> usize {
@@ -68,6 +109,11 @@ fn appended(mut content: Vec<u8>, appends: &[&FileEffect]) -> Vec<u8> {
     for effect in appends {
         let text = effect.text.as_bytes();
         let start = offset(effect).max(from);
+        // A later sector can reach the disk before an earlier one.
+        let room = content.get_mut(start..).unwrap_or_default();
+        if room.iter().zip(text).all(|(found, ours)| found == ours || *found == 0) {
+            room.iter_mut().zip(text).for_each(|(found, ours)| *found = *ours);
+        }
         let tail = content.get(start..).unwrap_or_default();
         // Further along than its offset, if another program wrote first.
         let place = (0..=tail.len()).find(|&skip| tail[skip..].starts_with(text));
@@ -86,10 +132,9 @@ fn appended(mut content: Vec<u8>, appends: &[&FileEffect]) -> Vec<u8> {
 /// Whether the file is as it was before one of the writes, or part of the way through the effects.
 fn is_a_stage(found: &[u8], intact: &[u8], effects: &[&FileEffect]) -> bool {
     let digest = Digest::of(found);
-    let mut stages = effects.chunk_by(|_, next| matches!(next.edit, Edit::Append { .. }));
     intact.is_empty()
-        || stages.any(|stage| {
-            let text: Vec<u8> = stage.iter().flat_map(|effect| effect.text.bytes()).collect();
+        || stages(effects).any(|stage| {
+            let text = joined(stage);
             stage[0].edit == Edit::Write { was: Some(digest) }
                 || intact.get(offset(stage[0])..).is_some_and(|tail| text.starts_with(tail))
         })
@@ -105,7 +150,7 @@ mod tests {
     }
 
     fn resolved(found: &str, effects: &[FileEffect]) -> (String, bool) {
-        let (bytes, explained) = resolve(found.as_bytes(), &effects.iter().collect::<Vec<_>>());
+        let (bytes, explained) = resolve(found.as_bytes(), &Vec::from_iter(effects), || None);
         (String::from_utf8(bytes).unwrap(), explained)
     }
 

@@ -21,6 +21,9 @@ impl Journal {
                 "SELECT rowid, seq, NULL, items, NULL, NULL, NULL FROM censuses
                  WHERE rowid > ? ORDER BY rowid"
             }
+            Table::Horizons => {
+                "SELECT seq, seq, NULL, '', NULL, NULL, at FROM horizons WHERE seq > ?"
+            }
         })?;
         let mut found = select.query([after.cast_signed()])?;
         let (mut rows, mut bytes) = (Vec::new(), 0);
@@ -51,12 +54,15 @@ impl Journal {
                     Table::Censuses => db
                         .prepare_cached("INSERT INTO censuses VALUES (?, ?)")?
                         .execute(params![seq, text])?,
+                    Table::Horizons => db
+                        .prepare_cached("INSERT INTO horizons VALUES (?, ?)")?
+                        .execute(params![seq, at])?,
                 };
             }
             Ok(())
         })?;
-        if let Some(last) = rows.last().filter(|_| table == Table::Records) {
-            self.head = last.seq;
+        if let Some(last) = rows.last().filter(|_| table != Table::Censuses) {
+            self.head = self.head.max(last.seq);
         }
         Ok(())
     }

@@ -55,7 +55,7 @@ impl Python {
 }
 
 fn home(root: &Path) -> PathBuf {
-    root.join(folder::PRIVATE).join("python")
+    root.join(folder::PRIVATE).join(folder::PYTHON)
 }
 
 /// Leaves unchanged files alone, so that Python's compiled copies of them stay good.

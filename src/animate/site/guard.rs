@@ -46,7 +46,7 @@ pub struct Attempt {
 impl Attempt {
     /// Where the files that it displaces are kept, from the garden's root.
     pub fn aside(&self) -> PathBuf {
-        Path::new(folder::PRIVATE).join("aside").join(self.id.to_string())
+        Path::new(folder::PRIVATE).join(folder::ASIDE).join(self.id.to_string())
     }
 }
 

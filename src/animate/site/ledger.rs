@@ -13,6 +13,8 @@ use std::time::SystemTime;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::animate::disk::Disk;
+use crate::animate::launch::cannot;
 use crate::model::{EntityName, MessageId, folder};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -64,6 +66,7 @@ pub struct Ledger {
     /// The entities whose own copies have been read.
     visited: Mutex<HashSet<EntityName>>,
     writing: Mutex<()>,
+    pub disk: Disk,
 }
 
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -72,8 +75,8 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Ledger {
     pub fn new(root: &Path) -> Self {
-        let (memory, visited, writing) = Default::default();
-        Self { root: root.to_owned(), memory, visited, writing }
+        let (memory, visited, writing, disk) = Default::default();
+        Self { root: root.to_owned(), memory, visited, writing, disk }
     }
 
     fn folder(&self) -> PathBuf {
@@ -111,7 +114,16 @@ impl Ledger {
         let text: Arc<[u8]> = serde_json::to_vec(value)?.into();
         let _writing = lock(&self.writing);
         self.pages(|pages| pages.insert((key, page), text.clone()));
-        write(&self.folder(), &page.file(key), &text)
+        self.write(&self.folder(), &page.file(key), &text)
+    }
+
+    fn write(&self, folder: &Path, name: &str, text: &[u8]) -> io::Result<()> {
+        let action = format!("write {}", folder.join(name).display());
+        write(folder, name, text).map_err(|error| match error.kind() {
+            // An agent can bring that about, and then only its step should fail.
+            io::ErrorKind::PermissionDenied => error,
+            _ => self.disk.note(cannot(&action)(error)),
+        })
     }
 
     pub fn remove(&self, key: MessageId, page: Page) -> io::Result<()> {
@@ -146,7 +158,7 @@ impl Ledger {
         let _writing = lock(&self.writing);
         for page in Page::LASTING {
             if let Some(text) = self.pages(|pages| pages.get(&(key, page)).cloned()) {
-                write(&self.folder_of(entity), &page.file(key), &text)?;
+                self.write(&self.folder_of(entity), &page.file(key), &text)?;
             }
         }
         Ok(())

@@ -9,16 +9,17 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use rusqlite::params;
 use tempfile::TempDir;
 use tokio::task::yield_now;
 
+pub(super) use drops::is_one as is_drop;
 pub use files::Restored;
 
 use super::journal::{keep_texts, signed};
-use super::{Journal, item_file, mirror, overwrite, trust};
+use super::{Horizon, Journal, item_file, mirror, overwrite, trust};
 use crate::model::{ActivationId, Captured, Change, Former, Item, ItemKey, Record, Seq, folder};
 use crate::protocol::{Row, Table};
 use crate::workspace::Relocation;
@@ -56,7 +57,7 @@ impl<'a> Fork<'a> {
     pub fn new(original: &'a Path, copy: &'a Path, point: Point) -> Result<Self> {
         let journal = Journal::of(copy)?;
         let scratch = TempDir::new_in(copy.join(folder::PRIVATE))?;
-        let source = Journal::open(&scratch.path().join("source.db"))?;
+        let source = Journal::open(&scratch.path().join("source.db"), 0)?;
         // The whole fork is synced once, when it is complete.
         for journal in [&journal, &source] {
             journal.db.execute_batch("PRAGMA synchronous = OFF")?;
@@ -82,17 +83,27 @@ impl<'a> Fork<'a> {
 
     /// Restores the files and brings the history along. Gives the items as they were.
     pub async fn rewind(&mut self, moved: &Relocation) -> Result<(Vec<Item>, Restored)> {
-        let cut = self.cut()?;
+        let Horizon { seq: pruned, at } = self.source.horizon()?.unwrap_or_default();
+        ensure!(
+            self.point.started > at,
+            "history up to {at:.0} has been pruned, so a fork cannot go back to this activation"
+        );
+        let cut = self.cut()?.max(pruned);
         let (counted, items) = self.source.census(cut)?;
+        ensure!(counted >= pruned, "the garden was pruned while it was being read; try again");
         let mut items: BTreeMap<ItemKey, _> = items.into_iter().map(|it| (it.key(), it)).collect();
         let mut files = Files::new(self.original, self.copy, self.point);
         let mut drops = Drops::new(self.point);
-        for table in [Table::Censuses, Table::Records] {
+        for table in [Table::Censuses, Table::Records, Table::Horizons] {
             for rows in self.source.pages(table, 0) {
                 let mut rows = rows?;
                 for row in rows.iter().filter(|_| table == Table::Records) {
                     let mut record = read(row)?;
                     let is_past = row.seq <= cut;
+                    // What came between the records up to the horizon is not known.
+                    if row.seq <= pruned {
+                        (record.effects, record.taken) = Default::default();
+                    }
                     drops.note(&record, is_past);
                     let is_own = row.columns[1] == Some(signed(self.point.id.0));
                     let effects = record.effects.iter().zip(&record.formers);
@@ -134,6 +145,7 @@ impl<'a> Fork<'a> {
             for row in rows.iter().filter(|row| row.text.contains(r#"{"text":{"digest""#)) {
                 let record = match table {
                     Table::Records => serde_json::from_str(&row.text)?,
+                    Table::Horizons => continue,
                     Table::Censuses => {
                         let items: Vec<Item> = serde_json::from_str(&row.text)?;
                         let changes = items.into_iter().map(Change::Put).collect();
