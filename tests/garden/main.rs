@@ -44,6 +44,7 @@ mod scripted;
 mod shell;
 mod stepping;
 mod steps;
+mod stored;
 mod support;
 mod timeline;
 mod triggers;
