@@ -27,10 +27,17 @@ impl Serve {
             bail!("process {pid} already runs this garden; `garden` opens a console on it");
         }
         let client = session.client.clone();
-        let mut progress = Progress::new(&client, session.events()).await?;
-        client.ask(Pause(false)).await?;
-        let hooks =
-            client.ask(Status).await?.hooks.map(|address| format!("http://{address}/hooks/"));
+        let begin = async {
+            let progress = Progress::new(&client, session.events()).await?;
+            client.ask(Pause(false)).await?;
+            anyhow::Ok((progress, client.ask(Status).await?))
+        };
+        let (mut progress, status) = match begin.await {
+            Ok(begun) => begun,
+            // If the runtime has stopped, it knows why.
+            Err(error) => return session.close().await.and(Err(error)),
+        };
+        let hooks = status.hooks.map(|address| format!("http://{address}/hooks/"));
         if let Some(hooks) = hooks.as_ref().filter(|_| !context.json) {
             print::note(format_args!("Taking webhooks at {hooks}NAME"));
         }

@@ -8,6 +8,7 @@ use std::path::Path;
 use anyhow::{Context, Error, Result};
 use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
 use rusqlite::{Connection, ErrorCode};
+use rustix::io::Errno;
 
 use super::{mirror, seal};
 use crate::model::{FORMAT, Seq, folder};
@@ -117,22 +118,30 @@ pub(super) fn empty_wal(db: &Connection) -> Result<()> {
     Ok(db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?)
 }
 
+/// When SQLite cannot open a file for writing it tries reading, and keeps only what came of that.
+fn system_error(db: &Connection, path: &Path) -> Option<io::Error> {
+    // SAFETY: the connection is open.
+    let number = unsafe { rusqlite::ffi::sqlite3_system_errno(db.handle()) };
+    if ![0, Errno::NOENT.raw_os_error(), Errno::BADF.raw_os_error()].contains(&number) {
+        return Some(io::Error::from_raw_os_error(number));
+    }
+    tempfile::NamedTempFile::new_in(path.parent()?).err()
+}
+
 /// Names the journal, and the cause as the system gave it.
 pub(super) fn blame(db: Option<&Connection>, path: &Path, action: &str, error: Error) -> Error {
-    use ErrorCode::{CannotOpen, DatabaseCorrupt, DiskFull, NotADatabase, SystemIoFailure};
-    let (path, code) =
-        (path.display(), error.downcast_ref().and_then(rusqlite::Error::sqlite_error_code));
+    use ErrorCode::{
+        CannotOpen, DatabaseCorrupt, DiskFull, NotADatabase, ReadOnly, SystemIoFailure,
+    };
+    let code = error.downcast_ref().and_then(rusqlite::Error::sqlite_error_code);
     let cause = match (code, db) {
-        (Some(DiskFull), _) => io::Error::from(rustix::io::Errno::NOSPC).into(),
-        (Some(SystemIoFailure | CannotOpen), Some(db)) => {
-            // SAFETY: the connection is open.
-            match unsafe { rusqlite::ffi::sqlite3_system_errno(db.handle()) } {
-                0 => error,
-                number => io::Error::from_raw_os_error(number).into(),
-            }
+        (Some(DiskFull), _) => io::Error::from(Errno::NOSPC).into(),
+        (Some(SystemIoFailure | CannotOpen | ReadOnly), Some(db)) => {
+            system_error(db, path).map_or(error, Error::from)
         }
         _ => error,
     };
+    let path = path.display();
     if matches!(code, Some(DatabaseCorrupt | NotADatabase))
         || cause.is::<Damage>()
         || cause.is::<serde_json::Error>()
