@@ -12,6 +12,8 @@ mod graph;
 mod log;
 mod run;
 mod strand;
+#[cfg(test)]
+pub(super) mod tests;
 mod trial;
 
 use std::rc::Rc;

@@ -12,6 +12,8 @@ use crate::contract::script::syntax::{Body, Condition, Test, words};
 
 /// How many variables the judge is shown, when a condition names none.
 const MOST_SHOWN: usize = 64;
+/// How much of a text is searched for a denial, in bytes.
+const OPENING: usize = 256;
 const DENIALS: [&str; 6] = ["false", "no", "none", "null", "reject", "rejected"];
 
 impl Here<'_> {
@@ -37,7 +39,9 @@ impl Here<'_> {
 
     fn passes(self, test: &Test) -> Flow<bool> {
         let left = self.operand(&test.left)?;
-        let Some((orderings, right)) = &test.comparison else { return Ok(left.is_true()) };
+        let Some((orderings, right)) = &test.comparison else {
+            return Ok(self.opened(&left)?.is_true());
+        };
         let right = self.operand(right)?;
         let texts = (self.text(&left)?, self.text(&right)?);
         let (one, other) = (texts.0.trim(), texts.1.trim());
@@ -118,7 +122,7 @@ impl Value {
             Self::List(items) => !items.inner.is_empty(),
             Self::Object(fields) => !fields.inner.is_empty(),
             Self::Slot(_) => true,
-            Self::Text(text) => !is_denial(&text.text),
+            Self::Text(text) => !is_denial(&text.text[..text.text.floor_char_boundary(OPENING)]),
         }
     }
 }

@@ -71,8 +71,8 @@ impl<'a> Here<'a> {
         let mut value = self.read(&root.text)?;
         for step in steps {
             let inner = match step {
-                Step::Field(name) => value.field(name),
-                Step::Index(index) => value.item(&self.operand(index)?),
+                Step::Field(name) => self.opened(&value)?.field(name),
+                Step::Index(index) => self.opened(&value)?.item(&self.text(&self.operand(index)?)?),
             };
             value = inner.map_err(|reason| {
                 let wanted =
@@ -88,9 +88,6 @@ impl<'a> Here<'a> {
 
     /// If it is a failure that was kept as a result, a retry makes that call again.
     pub(super) fn unreadable(self, value: &Value, message: String) -> Stop {
-        if let Err(limit) = self.spend_on_bytes(value.bytes()) {
-            return limit;
-        }
         let mut fault = self.fault("bad-value", message);
         if let Value::Failure(failure) = value {
             fault.culprits.clone_from(&failure.culprits);
@@ -117,7 +114,7 @@ impl<'a> Here<'a> {
 
     pub(super) fn items(self, list: &Value) -> Flow<Vec<Value>> {
         let unlisted = |reason| self.unreadable(list, format!("cannot go through it: {reason}"));
-        let items = list.items().map_err(unlisted)?;
+        let items = self.opened(list)?.items().map_err(unlisted)?;
         self.spend(items.inner.len())?;
         Ok(items.inner.clone())
     }
@@ -158,7 +155,7 @@ impl<'a> Here<'a> {
                     let result =
                         returned(self.body(body, vec![("item", item.clone())], true).await)?;
                     results.extend(match stage {
-                        Stage::Filter(_) => result.is_true().then_some(item),
+                        Stage::Filter(_) => self.opened(&result)?.is_true().then_some(item),
                         _ => Some(result),
                     });
                 }

@@ -4,7 +4,8 @@ use indexmap::IndexMap;
 use serde_json::Value as Json;
 use serde_json::value::RawValue;
 
-use super::value::{DEEPEST, Fields, Value};
+use super::limits::DEEPEST_VALUE;
+use super::value::{Fields, Value};
 use crate::language::{text_of, unfenced};
 
 fn bare(text: &str) -> &str {
@@ -12,7 +13,7 @@ fn bare(text: &str) -> &str {
 }
 
 pub fn read(text: &str) -> Option<Value> {
-    of_raw(serde_json::from_str(bare(text)).ok()?, DEEPEST)
+    of_raw(serde_json::from_str(bare(text)).ok()?, DEEPEST_VALUE)
 }
 
 pub fn of_config(json: &Json) -> Value {
@@ -44,7 +45,7 @@ fn of_raw(json: &RawValue, room: usize) -> Option<Value> {
 pub fn flaw(text: &str) -> Option<String> {
     let is_meant = bare(text).strip_prefix('[')?.trim_start().starts_with(['"', '{', '[']);
     is_meant.then(|| match serde_json::from_str::<&RawValue>(bare(text)) {
-        Ok(_) => format!("it passes the limit of {DEEPEST} levels of nesting"),
+        Ok(_) => format!("it passes the limit of {DEEPEST_VALUE} levels of nesting"),
         Err(error) => format!("it is not JSON: {error}"),
     })
 }

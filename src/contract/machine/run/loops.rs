@@ -55,7 +55,7 @@ impl<'a> Here<'a> {
 
     pub(super) fn count(self, expression: &Expression) -> Flow<usize> {
         let value = self.operand(expression)?;
-        let count = value.text().trim().parse();
+        let count = self.text(&value)?.trim().parse();
         count.map_err(|_| {
             self.unreadable(&value, format!("{} is not a whole number", value.glimpse()))
         })

@@ -4,6 +4,7 @@ mod actions;
 mod conditions;
 mod expressions;
 mod json;
+mod limits;
 mod loops;
 mod parallel;
 mod statements;
@@ -19,13 +20,6 @@ use crate::contract::script::syntax::Program;
 use crate::contract::{Fault, Plan, Script};
 use crate::language::{listed, quoted};
 use crate::model::Severity;
-
-/// What a script may do between one return and the next. The engine waits for all of it.
-const MOST_STEPS: usize = 1_000_000;
-/// Copying this much text counts as a step.
-const BYTES_IN_A_STEP: usize = 512;
-/// Bodies and values inside one another, through blocks too. Each takes room on the stack.
-const DEEPEST: usize = 256;
 
 /// Why a statement did not run to its end.
 enum Stop {
@@ -169,30 +163,5 @@ impl Here<'_> {
     /// For a value that is not what its use needs.
     fn misfit(self, message: impl std::fmt::Display) -> Stop {
         self.fault("bad-value", message).into()
-    }
-
-    fn limit(self, message: String) -> Stop {
-        Stop::Limit(self.fault("limit-reached", message))
-    }
-
-    fn spend(self, steps: usize) -> Flow<()> {
-        if self.strand.folder.exchange.add_work(steps) <= MOST_STEPS {
-            return Ok(());
-        }
-        Err(self.limit(format!("it passed the limit of {MOST_STEPS} steps with no call returning")))
-    }
-
-    fn spend_on_bytes(self, bytes: usize) -> Flow<()> {
-        self.spend(bytes / BYTES_IN_A_STEP)
-    }
-
-    fn deeper(self) -> Flow<Self> {
-        self.spend(1)?;
-        if self.depth >= DEEPEST {
-            return Err(self.limit(format!(
-                "it passed the limit of {DEEPEST} levels of nesting and recursion"
-            )));
-        }
-        Ok(Self { depth: self.depth + 1, ..self })
     }
 }

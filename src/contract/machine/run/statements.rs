@@ -90,7 +90,11 @@ impl<'a> Here<'a> {
 
     fn bind(self, targets: &[Target], takes_apart: bool, whole: Value) -> Flow {
         for Target { name, updates } in targets {
-            let value = if takes_apart { whole.field(&name.text) } else { Ok(whole.clone()) };
+            let value = if takes_apart {
+                self.opened(&whole)?.field(&name.text)
+            } else {
+                Ok(whole.clone())
+            };
             let value = value.map_err(|reason| {
                 self.misfit(format!("cannot take {}: {reason}", quoted(&name.text)))
             })?;
@@ -112,7 +116,7 @@ impl<'a> Here<'a> {
     ) -> Flow {
         let mut end = self.body(body, Vec::new(), is_wanted).await;
         if let (Err(Stop::Fault(fault)), Some((name, body))) = (&end, catch) {
-            self.spend_on_bytes(fault.message.len())?;
+            self.spend_on_bytes(fault.message.len() + fault.culprits.len())?;
             let failure =
                 name.iter().map(|name| (name.text.as_str(), Value::Failure(fault.clone().into())));
             end =
@@ -135,7 +139,7 @@ impl<'a> Here<'a> {
             (Value::Failure(fault), _) => Fault::clone(fault),
             (Value::Null, Some(caught)) => caught.clone(),
             _ => {
-                let text = self.text(value)?;
+                let text = self.text(self.opened(value)?)?;
                 let name = field("name").or_else(|| Some(text.trim().into())).filter(is_name);
                 let message = field("message").unwrap_or(text);
                 let culprits =

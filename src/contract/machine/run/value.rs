@@ -1,18 +1,16 @@
 //! A script's values. They are shared, and know their size, so none can grow without being seen to.
 
 use std::borrow::Cow;
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 use indexmap::IndexMap;
 
-use super::{Flow, Here, json};
+use super::json;
 use crate::contract::machine::evidence::of_fault;
 use crate::contract::{Callee, Fault};
 use crate::language::{listed, quoted};
 
-const MOST_BYTES: usize = 64 << 20;
-pub const DEEPEST: usize = 64;
 /// What each item of a list or an object is taken to weigh, besides its text.
 const ITEM_BYTES: usize = 16;
 
@@ -38,7 +36,9 @@ pub struct Text {
     /// Its name, if it is a call's only output.
     output: Option<String>,
     json: OnceCell<Option<Value>>,
-    lines: OnceCell<Value>,
+    lines: OnceCell<Result<Value, String>>,
+    /// Whether a script has been charged for reading items and fields from it.
+    pub is_paid_for: Cell<bool>,
 }
 
 #[derive(Clone)]
@@ -107,7 +107,7 @@ impl Value {
         }
     }
 
-    fn depth(&self) -> usize {
+    pub(super) fn depth(&self) -> usize {
         match self {
             Self::List(list) => list.depth,
             Self::Object(object) => object.depth,
@@ -126,7 +126,11 @@ impl Value {
 
     /// Enough to recognise it in an error.
     pub(super) fn glimpse(&self) -> String {
-        quoted(&self.text())
+        match self {
+            Self::List(_) => "a list".into(),
+            Self::Object(_) => "an object".into(),
+            _ => quoted(&self.text()),
+        }
     }
 
     /// What a text says, if it is JSON. Anything else is as it is.
@@ -140,10 +144,7 @@ impl Value {
             (Self::Null, _) => Vec::new().into(),
             (Self::Slot(_), _) => vec![self.clone()].into(),
             (structure @ (Self::List(_) | Self::Object(_)), _) => structure,
-            (_, Self::Text(text)) => match json::flaw(&text.text) {
-                Some(flaw) => return Err(format!("it starts as a JSON list, but {flaw}")),
-                None => text.lines.get_or_init(|| lines(&text.text).into()).clone(),
-            },
+            (_, Self::Text(text)) => text.lines.get_or_init(|| lines(&text.text)).clone()?,
             (other, _) => other,
         };
         match list {
@@ -174,17 +175,16 @@ impl Value {
         }
     }
 
-    pub(super) fn item(&self, index: &Self) -> Result<Self, String> {
-        let index = index.text();
+    pub(super) fn item(&self, index: &str) -> Result<Self, String> {
         if matches!(self.structure(), Self::Object(_)) {
-            return self.field(&index);
+            return self.field(index);
         }
         let items = self.items()?;
         let item = index.trim().parse().ok().and_then(|at: usize| items.inner.get(at)).cloned();
         item.ok_or_else(|| {
             format!(
                 "there is no item {} among {}, counting from 0",
-                quoted(&index),
+                quoted(index),
                 items.inner.len()
             )
         })
@@ -192,7 +192,7 @@ impl Value {
 }
 
 /// Those that are not blank, without the marks of a Markdown list.
-fn lines(text: &str) -> Vec<Value> {
+fn lines(text: &str) -> Result<Value, String> {
     fn unmarked(line: &str) -> &str {
         let after_digits = line.trim_start_matches(|digit: char| digit.is_ascii_digit());
         let marks: &[char] =
@@ -202,41 +202,10 @@ fn lines(text: &str) -> Vec<Value> {
             .and_then(|rest| rest.strip_prefix(' '))
             .map_or(line, str::trim)
     }
+    if let Some(flaw) = json::flaw(text) {
+        return Err(format!("it starts as a JSON list, but {flaw}"));
+    }
     let lines =
         text.trim_start_matches('\u{feff}').lines().map(str::trim).filter(|line| !line.is_empty());
-    lines.map(|line| unmarked(line).to_owned().into()).collect()
-}
-
-impl Here<'_> {
-    pub(super) fn list(self, items: Vec<Value>) -> Flow {
-        self.bounded(items.into())
-    }
-
-    pub(super) fn object(self, fields: Fields) -> Flow {
-        self.bounded(fields.into())
-    }
-
-    pub(super) fn bounded(self, value: Value) -> Flow {
-        self.fits(value.bytes())?;
-        if value.depth() > DEEPEST {
-            return Err(
-                self.limit(format!("a value passed the limit of {DEEPEST} levels of nesting"))
-            );
-        }
-        Ok(value)
-    }
-
-    pub(super) fn fits(self, bytes: usize) -> Flow<()> {
-        if bytes > MOST_BYTES {
-            return Err(self.limit(format!("a value passed the limit of {} MiB", MOST_BYTES >> 20)));
-        }
-        Ok(())
-    }
-
-    /// Its text, paid for. Writing JSON is much slower than copying.
-    pub(super) fn text(self, value: &Value) -> Flow<String> {
-        let is_json = value.depth() > 0;
-        self.spend_on_bytes(value.bytes().saturating_mul(if is_json { 4 } else { 1 }))?;
-        Ok(value.text().into_owned())
-    }
+    Ok(lines.map(|line| unmarked(line).to_owned().into()).collect::<Vec<Value>>().into())
 }

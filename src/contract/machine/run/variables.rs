@@ -125,7 +125,8 @@ impl Here<'_> {
         match change {
             Change::Set(fields, new) => *value = self.with_field(value, &fields, new)?,
             Change::Append(item) => {
-                let mut items = value.items().map_err(|reason| self.misfit(reason))?;
+                let mut items =
+                    self.opened(value)?.items().map_err(|reason| self.misfit(reason))?;
                 // With no other holder, the list grows in place.
                 *value = Value::Null;
                 if Rc::strong_count(&items) > 1 {
@@ -140,7 +141,7 @@ impl Here<'_> {
 
     fn with_field(self, whole: &Value, path: &[String], new: Value) -> Flow {
         let Some((name, rest)) = path.split_first() else { return Ok(new) };
-        let mut fields = match whole.structure() {
+        let mut fields = match self.opened(whole)?.structure() {
             Value::Object(object) => object.inner.clone(),
             Value::Null => Fields::new(),
             _ => return Err(self.misfit(format!("{} has no fields to set", whole.glimpse()))),

@@ -1,0 +1,5 @@
+mod graphs;
+mod limits;
+mod orders;
+mod scripts;
+pub mod world;
