@@ -4,6 +4,7 @@ use anyhow::{Context, Result};
 use tokio::sync::{broadcast, mpsc, oneshot};
 
 use super::{Client, Events, Session, Whose};
+use crate::contract::Machine;
 use crate::runtime::{Options, Ports, Runtime};
 use crate::store::Lock;
 
@@ -27,7 +28,10 @@ pub(super) async fn start(options: Options, lock: Lock, with_events: bool) -> Re
             runtime.run().await
         })
     };
-    std::thread::Builder::new().name("runtime".into()).spawn(move || end.send(work()).ok())?;
+    std::thread::Builder::new()
+        .name("runtime".into())
+        .stack_size(Machine::STACK_BYTES)
+        .spawn(move || end.send(work()).ok())?;
     let host = Host { stop, ended };
     if opened.await.is_err() {
         return host.stop().await.and(Err(anyhow::anyhow!("the runtime did not start")));

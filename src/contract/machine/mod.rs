@@ -53,6 +53,9 @@ impl Wake for Stirred {
 }
 
 impl Machine {
+    /// What its thread needs for the deepest script that is allowed, when it is not optimised.
+    pub const STACK_BYTES: usize = 8 << 20;
+
     pub fn new(plan: Arc<Plan>, folder: GardenPath, inputs: Texts, began: Timestamp) -> Self {
         let exchange = Rc::new(Exchange::new(began));
         let folder = Folder::new(folder, exchange.clone());

@@ -76,10 +76,15 @@ impl<'a> Parser<'a> {
         parsed
     }
 
+    pub fn line_under(&self) -> Option<Cursor<'a>> {
+        self.at
+            .next_line()
+            .filter(|next| next.column > self.margin && !next.rest.starts_with(ENDERS))
+    }
+
     /// Reads each of the lines that are indented under this one, if there are any.
     pub fn indented(&mut self, read: impl FnMut(&mut Self) -> Parsed<()>) -> Parsed<()> {
-        let is_under = |next: &Cursor| next.column > self.margin && !next.rest.starts_with(ENDERS);
-        let Some(first) = self.at.next_line().filter(is_under) else { return Ok(()) };
+        let Some(first) = self.line_under() else { return Ok(()) };
         self.deeper(|parser| {
             parser.at = first;
             parser.lines(read);

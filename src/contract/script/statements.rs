@@ -110,7 +110,12 @@ impl Parser<'_> {
                 let fields = steps.into_iter().map(field).collect::<Parsed<_>>()?;
                 return Ok(Deed::Assign { variable: root, fields, value: self.value()? });
             }
-            Expression::Path(Path { root, .. }) if !self.at.is_at_line_end() => {
+            // A word with more after it or under it is a sentence, or a command that we do not have.
+            Expression::Path(Path { root, .. })
+                if !self.at.is_at_line_end()
+                    || self.line_under().is_some()
+                    || root.text.ends_with("_world_model") =>
+            {
                 return Err(refusal(&root));
             }
             Expression::Compound { ref mut is_value, .. } => *is_value = false,
@@ -131,7 +136,7 @@ impl Parser<'_> {
     fn choice(&mut self) -> Parsed<Deed> {
         let criteria = self.condition()?;
         let (mut options, mut labels) = (Vec::new(), std::collections::HashSet::new());
-        let mut has_lines = false;
+        let (mut has_lines, earlier) = (false, self.faults.len());
         self.under_colon(|parser| {
             has_lines = true;
             parser.at.expect_word("option")?;
@@ -146,6 +151,7 @@ impl Parser<'_> {
             Ok(())
         })?;
         if !has_lines {
+            self.faults.truncate(earlier);
             return Err(Fault::new(criteria.place, "this `choice` has no `option`"));
         }
         Ok(Deed::Choice { criteria: criteria.text, options })

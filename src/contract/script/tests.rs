@@ -81,7 +81,7 @@ fn each_fault_is_told_once_with_its_place() {
         ("write_world_model {\n  a: 1\n}", "1:1 `write_world_model` is not ProseScript"),
         ("write_world_model(\"self\", {\n  a: 1\n})", "1:1 `write_world_model` is not"),
         ("write_world_model\n  a: 1", "1:1 `write_world_model` is not"),
-        ("write_world_model", "1:1 `write_world_model` is not"),
+        ("write_world_model", "1:1 `write_world_model` is not ProseScript"),
         ("let a = gate \"ship?\"", "1:9 `gate` is not ProseScript"),
         ("gate()", "1:1 `gate` is not ProseScript"),
     ];
@@ -107,7 +107,7 @@ fn return_must_supply_the_outputs() {
 
 #[test]
 fn reading_goes_on_after_a_fault() {
-    let found = faults("let = 1\nif topic:\n  gate topic\n  let b = (\nelse:\n  sleep 3", "");
+    let found = faults("let 3 = 1\nif topic:\n  gate topic\n  let b = (\nelse:\n  sleep 3", "");
     let places: Vec<_> = found.iter().map(|fault| &fault[..3]).collect();
     assert_eq!(places, ["1:5", "3:3", "4:1", "6:3"], "{found:?}");
 }

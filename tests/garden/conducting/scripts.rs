@@ -87,3 +87,56 @@ fn tests_pass_and_fail() {
     assert!(garden.inbox().is_empty());
     assert_is_over(&garden);
 }
+
+#[test]
+fn a_named_error_is_caught() {
+    let script = "try:\n  return call hare\ncatch as error:\n  if error.name != \"asleep\":\n    throw\n  \
+        return call tortoise";
+    let fails = |name: &str| format!("hare) printf '# Error: {name}\\nzzz' > __error.md; exit;;");
+    let garden = scripted(script, &fails("lame"));
+    garden.run(&GO).exits(1).says("lame");
+    assert_eq!(worked(&garden, "ok"), "");
+
+    let garden = scripted(script, &fails("asleep"));
+    garden.run(&GO).exits(0).says("b by tortoise");
+    let log = garden.read(&in_run(&garden, "vm.log.md"));
+    assert!(log.contains("1→ hare ✗ asleep\n2→ tortoise ✓\n---end "), "{log}");
+    assert_is_over(&garden);
+}
+
+#[test]
+fn a_worker_revises_until_its_critic_accepts() {
+    let pattern = "---\nname: polish\nkind: pattern\n---\n### Slots\n- `maker`\n- `critic`\n\
+        ### Config\n- `rounds` (integer, default: 5): the most\n### Delegation\n```prose\n\
+        let work = \"blank\"\nrepeat rounds:\n  let work = call maker(work)\n  \
+        let accepted = call critic(work)\n  if accepted:\n    break\nreturn work\n```\n";
+    let system = "---\nname: s\nkind: system\n---\n### Services\n```yaml\n- name: polished\n  \
+        pattern: polish\n  with: {maker: cook, critic: taster}\n```\n### Ensures\n- `result`: a dish\n";
+    let (cook, taster) = (service("cook", "draft", "dish"), service("taster", "dish", "accepted"));
+    let files = [
+        ("polish.prose.md", pattern),
+        ("s.prose.md", system),
+        ("cook.prose.md", &cook),
+        ("taster.prose.md", &taster),
+    ];
+    let cases = "cook) case $brief in *bland*) echo salted;; *) echo bland;; esac > dish.md; exit;;\n\
+        taster) case $brief in *salted*) echo Yes.;; *) echo 'No, it is flat.';; esac > accepted.md; exit;;";
+    let garden = garden(&files, cases);
+    garden.run(&GO).exits(0).says("salted");
+    assert_eq!(worked(&garden, "ok"), "cook cook taster taster");
+    assert_is_over(&garden);
+}
+
+#[test]
+fn a_script_that_cannot_be_run_spends_nothing() {
+    let garden = scripted("call hare\nlet sure = gate \"Go on?\"\nreturn sure", "");
+    garden.run(&["check"]).exits(1).says("`gate` is not ProseScript").says("s.prose.md:19:12");
+    garden.run(&GO).exits(2).says("`gate`");
+    assert_eq!(worked(&garden, "ok"), "");
+
+    let garden = scripted(
+        "return do again\nblock again:\n  parallel:\n    session \"a\"\n      context: do again",
+        "",
+    );
+    garden.run(&GO).exits(1).says("256 levels");
+}

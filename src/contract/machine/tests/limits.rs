@@ -4,6 +4,7 @@ use rustix::time::{ClockId, clock_gettime};
 
 use super::graphs::graph;
 use super::world::{World, answer, scripted};
+use crate::contract::Machine;
 
 #[test]
 fn a_script_that_runs_away_is_stopped() {
@@ -27,7 +28,9 @@ fn a_script_that_runs_away_is_stopped() {
         (recursion("  call echo(1)\n  loop (max: 1):\n    do again"), "256 levels"),
     ];
     for (text, limit) in rows {
-        let result = World::finished(&scripted(&format!("{text}\nreturn 1"))).result();
+        let plan = scripted(&format!("{text}\nreturn 1"));
+        let thread = std::thread::Builder::new().stack_size(Machine::STACK_BYTES * 3 / 4);
+        let result = thread.spawn(move || World::finished(&plan).result()).unwrap().join().unwrap();
         assert!(result.starts_with("!limit-reached") && result.contains(limit), "{text}: {result}");
     }
 }
