@@ -1,7 +1,7 @@
 //! `garden check`
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value as Json, json};
 
 use super::print::{self, BAD, GOOD, NOTABLE, count, styled};
 use super::{Context, Exit};
@@ -14,14 +14,7 @@ pub fn check(context: &Context) -> Result<Exit> {
         client::check(&context.root()?, &context.animate)?;
     let errors = diagnostics.iter().filter(|found| found.severity == Severity::Error).count();
     if context.json {
-        print::lines(diagnostics.iter().map(
-            |Diagnostic { severity, file, place, message, suggestion, .. }| {
-                json!({
-                    "severity": severity, "file": file, "line": place.line, "column": place.column,
-                    "message": message, "suggestion": suggestion,
-                })
-            },
-        ))?;
+        print::lines(diagnostics.iter().map(as_json))?;
     } else {
         let entities = count(entities.len(), "entity", "entities");
         let summary = summary(&entities, errors, diagnostics.len() - errors);
@@ -29,6 +22,13 @@ pub fn check(context: &Context) -> Result<Exit> {
         print::lines(agents(&agent_segments).chain(diagnostics).chain([summary]))?;
     }
     Ok(if errors == 0 { Exit::Done } else { Exit::Failed })
+}
+
+pub fn as_json(Diagnostic { severity, file, place, message, suggestion, .. }: &Diagnostic) -> Json {
+    json!({
+        "severity": severity, "file": file, "line": place.line, "column": place.column,
+        "message": message, "suggestion": suggestion,
+    })
 }
 
 fn summary(entities: &str, errors: usize, warnings: usize) -> String {

@@ -5,6 +5,7 @@ mod brief;
 mod cancel;
 mod check;
 mod chirp;
+mod compile;
 mod conform;
 mod context;
 mod demo;
@@ -50,7 +51,7 @@ struct Arguments {
     context: Context,
 }
 
-const EXIT_STATUSES: &str = "Exit status: 0 done; 1 a run failed, check found errors, or conform \
+const EXIT_STATUSES: &str = "Exit status: 0 done; 1 a run failed, check or compile found errors, or conform \
     a difference; 2 refused, and nothing was sent; 3 at rest with a decision open.";
 
 #[derive(Subcommand)]
@@ -63,6 +64,8 @@ enum Command {
     New(new::New),
     /// Report every error in every entity, and run nothing
     Check,
+    /// Wire contracts, and print or write their manifest
+    Compile(compile::Compile),
     /// Show which interpreters, agents and means of confinement this machine has
     Doctor,
     /// Put a message in an entity's hopper
@@ -139,6 +142,7 @@ async fn dispatch(Arguments { command, console, context }: Arguments) -> Result<
         Command::Init(init) => init.run(context),
         Command::New(new) => new.run(context),
         Command::Check => check::check(context),
+        Command::Compile(compile) => compile.run(context),
         Command::Doctor => doctor::doctor(context).await,
         Command::Chirp(chirp) => chirp.run(context).await,
         Command::Run(run) => run.run(context).await,

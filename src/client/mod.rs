@@ -1,6 +1,7 @@
 //! The way to a garden: through the runtime that has it, or else by becoming that runtime.
 
 mod attach;
+mod compile;
 mod conform;
 mod contracts;
 mod fork;
@@ -16,6 +17,7 @@ use anyhow::{Result, anyhow, bail};
 use tokio::sync::broadcast;
 use tokio::task::JoinHandle;
 
+pub use compile::{Compiled, compile_file, compile_folder};
 pub use conform::{Conformance, Difference, State, Trial, conform};
 pub use contracts::{contracts, run_folder};
 pub use fork::{Forked, fork};

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::manifest::Manifest;
 use super::{Plan, Port, Standing};
 pub use crate::model::Persistence;
-use crate::model::{Diagnostic, EntityName, GardenPath};
+use crate::model::{Diagnostic, EntityName, GardenPath, folder};
 
 #[derive(Debug, Default)]
 pub struct Library {
@@ -21,6 +21,8 @@ pub struct Component {
     pub file: GardenPath,
     pub line: usize,
     pub kind: Kind,
+    /// It is not its file's own component.
+    pub is_inline: bool,
     /// Its own. With an error among them, or among a callee's, it does not start.
     pub diagnostics: Vec<Diagnostic>,
     /// `None` for a pattern, a responsibility or a gateway, and for one too faulty to plan.
@@ -50,6 +52,13 @@ pub enum Kind {
     Test,
     Responsibility,
     Gateway,
+}
+
+impl Component {
+    /// One in `deps/` counts only if another leads to it.
+    pub fn is_dependency(&self) -> bool {
+        self.file.as_str().split('/').next() == Some(folder::DEPS)
+    }
 }
 
 impl Kind {

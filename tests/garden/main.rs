@@ -10,6 +10,7 @@ mod breakpoints;
 mod budgets;
 mod calls;
 mod commands;
+mod compiling;
 mod conducting;
 mod confinement;
 mod conform;

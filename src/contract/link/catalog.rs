@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
-use crate::contract::read::{CALLER, Declaration, check_name, declarations, leaf};
+use super::nearby::Nearby;
+use crate::contract::read::{CALLER, Declaration, check_name, declarations, is_name, leaf};
 use crate::contract::{Kind, Port};
 use crate::language::cursor::Word;
 use crate::language::source::File;
-use crate::language::spelling::quoted;
+use crate::language::spelling::{LISTED, quoted};
 use crate::language::{Fault, SourceFile};
 use crate::model::folder::CONTRACT_SUFFIX as SUFFIX;
 use crate::model::{EntityName, GardenPath, Place, fold, folder};
@@ -35,7 +36,7 @@ pub struct Catalog<'a> {
     paths: HashMap<String, usize>,
     inline: HashMap<(usize, String), usize>,
     /// By the names that they give themselves.
-    titles: HashMap<String, Vec<usize>>,
+    titles: Nearby<()>,
     entities: HashMap<String, usize>,
 }
 
@@ -65,10 +66,15 @@ impl<'a> Catalog<'a> {
             methods,
             paths: HashMap::new(),
             inline: HashMap::new(),
-            titles: HashMap::new(),
+            titles: Nearby::default(),
             entities: entities.collect(),
         };
         sources.iter().for_each(|source| catalog.add(source));
+        let mut titles = Nearby::default();
+        for unit in (0..catalog.units.len()).filter(|&unit| catalog.kind(unit) != Kind::Test) {
+            titles.add(&catalog, &catalog.units[unit].declaration.name.text, unit, ());
+        }
+        catalog.titles = titles;
         catalog.check_entities();
         catalog
     }
@@ -95,7 +101,6 @@ impl<'a> Catalog<'a> {
                 self.inline.entry((top, name.clone())).or_insert(at);
                 EntityName::new(&format!("{own}/{name}"))
             };
-            self.titles.entry(name).or_default().push(at);
             self.units.push(Unit { entity, file, top, declaration });
         }
     }
@@ -141,6 +146,13 @@ impl<'a> Catalog<'a> {
 
     pub fn location(&self, unit: usize) -> String {
         format!("{}:{}", self.path(unit), self.units[unit].declaration.name.place.line)
+    }
+
+    /// For its folders when no system lists it: its own name, unless that is only a title.
+    pub fn node_name(&self, unit: usize) -> &str {
+        let Unit { entity, declaration, .. } = &self.units[unit];
+        let name = &declaration.name.text;
+        if is_name(name) && name != CALLER { name } else { entity.leaf() }
     }
 
     pub fn kind(&self, unit: usize) -> Kind {
@@ -202,21 +214,9 @@ impl<'a> Catalog<'a> {
         ))
     }
 
-    /// Those that call themselves `name`, and of them the nearest.
+    /// The nearest few that call themselves `name`, and are not tests.
     pub fn titled(&self, from: usize, name: &str) -> Vec<usize> {
-        self.nearest(from, self.titles.get(name).into_iter().flatten().copied())
-    }
-
-    /// Those in the same file, or else those that share the most folders with it.
-    pub fn nearest(&self, from: usize, units: impl Iterator<Item = usize>) -> Vec<usize> {
-        let nearness = |unit: usize| {
-            let (here, there) = (self.folder(from), self.folder(unit));
-            let shared = here.split('/').zip(there.split('/')).take_while(|(a, b)| a == b).count();
-            (self.units[unit].top == self.units[from].top, shared, here == there)
-        };
-        let ranked: Vec<_> =
-            units.filter(|&unit| unit != from).map(|unit| (nearness(unit), unit)).collect();
-        let best = ranked.iter().map(|(rank, _)| *rank).max();
-        ranked.into_iter().filter(|(rank, _)| Some(*rank) == best).map(|(_, unit)| unit).collect()
+        let nearest = self.titles.find(self, from, name, LISTED + 1);
+        nearest.into_iter().map(|(unit, ())| unit).collect()
     }
 }

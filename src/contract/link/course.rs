@@ -91,7 +91,7 @@ impl<'c> Draft<'c> {
             self.faults
                 .push(Fault::warning(*place, message).suggest("call it from an Execution script"));
         }
-        let name = self.catalog.units[self.unit].entity.leaf();
+        let name = self.catalog.node_name(self.unit);
         Course::Service(self.describe(name, Target::Unit(self.unit)))
     }
 

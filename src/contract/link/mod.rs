@@ -6,9 +6,12 @@ mod family;
 mod forme;
 mod instance;
 mod matching;
+mod nearby;
 mod order;
 mod pinned;
 mod record;
+#[cfg(test)]
+mod tests;
 mod topology;
 mod trial;
 mod verdict;
@@ -66,6 +69,7 @@ fn component(mut draft: Draft) -> Component {
         file: path.clone(),
         line: declaration.name.place.line,
         kind: declaration.kind,
+        is_inline: unit.top != at,
         diagnostics,
         plan,
         service: course::is_service(declaration).then(|| declaration.service.clone()),

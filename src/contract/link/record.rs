@@ -49,6 +49,9 @@ pub fn files(draft: &Draft, manifest: Option<&Manifest>) -> Vec<(String, String)
     files.into_iter().collect()
 }
 
+/// A node, with its inputs unless a script decides them.
+type Wired<'a> = (&'a Callee, Option<Vec<Input>>);
+
 /// `None` for a test.
 pub fn manifest(draft: &Draft, course: &Course, warnings: &[Diagnostic]) -> Option<Manifest> {
     let (catalog, it) = (draft.catalog, draft.declaration());
@@ -56,7 +59,7 @@ pub fn manifest(draft: &Draft, course: &Course, warnings: &[Diagnostic]) -> Opti
     let returned = |name: &str, source: &str| Returned { name: name.into(), source: source.into() };
     let all_from =
         |source: &str| it.outputs.iter().map(|it| returned(&it.port.name, source)).collect();
-    let (wired, returns): (Vec<(&Callee, Option<Vec<Input>>)>, _) = match course {
+    let (wired, returns): (Vec<Wired>, _) = match course {
         Course::Test { .. } => return None,
         Course::Service(callee) => {
             let inputs = callee.inputs.iter().map(|port| from_caller(&port.name, &port.name));

@@ -6,13 +6,15 @@ use indexmap::IndexSet;
 
 use super::catalog::Catalog;
 use super::course::Draft;
+use super::nearby::Nearby;
 use super::order::ordered;
 use super::trial;
 use crate::contract::read::{CALLER, backticked, has_word};
 use crate::contract::standing::{ATOMIC, Need, Standing, Subscription};
 use crate::contract::{Callee, Kind};
-use crate::language::spelling::{listed, quoted};
+use crate::language::spelling::{LISTED, listed, quoted};
 use crate::language::{Fault, is_name_character};
+use crate::model::Severity;
 
 /// A producer and one of its facets.
 type Feed<'c> = (usize, &'c str);
@@ -20,11 +22,11 @@ type Feed<'c> = (usize, &'c str);
 /// Who offers each name. A need takes the first of these tables that has it.
 #[derive(Default)]
 struct Producers<'c> {
-    facets: HashMap<&'c str, Vec<Feed<'c>>>,
-    fields: HashMap<&'c str, Vec<Feed<'c>>>,
-    nodes: HashMap<&'c str, Vec<Feed<'c>>>,
+    facets: Nearby<&'c str>,
+    fields: Nearby<&'c str>,
+    nodes: Nearby<&'c str>,
     /// Names that Maintains only has in backticks.
-    mentions: HashMap<&'c str, Vec<Feed<'c>>>,
+    mentions: Nearby<&'c str>,
     /// The facet that holds a name, in one producer.
     within: HashMap<(usize, &'c str), &'c str>,
 }
@@ -41,11 +43,11 @@ impl<'c> Producers<'c> {
         {
             let own = &catalog.units[unit];
             for name in IndexSet::from([&*own.declaration.name.text, own.entity.leaf()]) {
-                all.nodes.entry(name).or_default().push((unit, ATOMIC));
+                all.nodes.add(catalog, name, unit, ATOMIC);
             }
-            let mut offer = |table: &mut HashMap<_, Vec<_>>, name: &'c str, facet: &'c str| {
+            let mut offer = |table: &mut Nearby<&'c str>, name: &'c str, facet: &'c str| {
                 all.within.entry((unit, name)).or_insert_with(|| {
-                    table.entry(name).or_default().push((unit, facet));
+                    table.add(catalog, name, unit, facet);
                     facet
                 });
             };
@@ -65,15 +67,8 @@ impl<'c> Producers<'c> {
         all
     }
 
-    fn nearest(catalog: &Catalog, from: usize, feeds: Option<&Vec<Feed<'c>>>) -> Vec<Feed<'c>> {
-        let feeds = feeds.map_or(&[][..], |feeds| feeds);
-        let nearest: IndexSet<_> =
-            catalog.nearest(from, feeds.iter().map(|feed| feed.0)).into_iter().collect();
-        feeds.iter().filter(|feed| nearest.contains(&feed.0)).copied().collect()
-    }
-
     fn node(&self, catalog: &Catalog, from: usize, name: &str) -> Option<usize> {
-        match Self::nearest(catalog, from, self.nodes.get(name))[..] {
+        match self.nodes.find(catalog, from, name, 2)[..] {
             [(unit, _)] => Some(unit),
             _ => None,
         }
@@ -98,12 +93,13 @@ impl<'c> Producers<'c> {
         if !feeds.is_empty() {
             return Ok(feeds);
         }
+        let takes_all = has_word(&need.text, &["all", "every", "fan-in"]);
+        let most = if takes_all { usize::MAX } else { LISTED + 1 };
         for name in need.names.iter().filter_map(|name| name.rsplit('.').next()) {
             let tables = [&self.facets, &self.fields, &self.nodes, &self.mentions];
-            let mut found =
-                tables.iter().map(|table| Self::nearest(catalog, from, table.get(name)));
+            let mut found = tables.iter().map(|table| table.find(catalog, from, name, most));
             let found = found.find(|found| !found.is_empty()).unwrap_or_default();
-            if found.len() > 1 && !has_word(&need.text, &["all", "every", "fan-in"]) {
+            if found.len() > 1 && !takes_all {
                 let producers =
                     listed(found.iter().map(|feed| &*catalog.units[feed.0].declaration.name.text));
                 let message = format!(
@@ -209,7 +205,7 @@ fn fulfillment(draft: &mut Draft, it: &Standing) -> Option<Callee> {
     }
     let is_judged = it.facets.len() == 1 && it.facets[0].description.is_empty();
     if let Some(Err(fault)) = found.drain(..).next() {
-        draft.faults.push(Fault { severity: crate::model::Severity::Warning, ..fault });
+        draft.faults.push(Fault { severity: Severity::Warning, ..fault });
     } else if is_judged && declaration.kind == Kind::Responsibility {
         let fault = Fault::warning(
             declaration.name.place,

@@ -4,8 +4,8 @@ use indexmap::IndexMap;
 
 use super::catalog::Target;
 use super::course::Draft;
+use crate::contract::Course;
 use crate::contract::read::Trial;
-use crate::contract::{Course, Kind};
 use crate::language::Fault;
 use crate::language::cursor::Word;
 use crate::language::spelling::{listed, quoted};
@@ -53,19 +53,16 @@ pub fn course(draft: &mut Draft) -> Option<Course> {
 pub fn find(draft: &Draft, name: &Word) -> Result<(Word, Target), Fault> {
     let (catalog, from) = (draft.catalog, draft.unit);
     let by_path = catalog.resolve(from, name);
-    let mut titled = catalog.titled(from, &name.text);
-    titled.retain(|&unit| catalog.kind(unit) != Kind::Test);
+    let titled = catalog.titled(from, &name.text);
     match (by_path, &titled[..]) {
         (Ok(target), _) if target != Target::Unit(from) || titled.is_empty() => {
             Ok((name.clone(), target))
         }
         (Err(fault), []) => Err(fault),
-        (by_path, &[unit]) => {
-            let is_usable = by_path.is_ok()
-                || crate::contract::read::check_name(&name.text, name.place, "").is_ok();
-            let text = if is_usable { &name.text } else { catalog.units[unit].entity.leaf() };
-            Ok((Word { text: text.into(), place: name.place }, Target::Unit(unit)))
-        }
+        (_, &[unit]) => Ok((
+            Word { text: catalog.node_name(unit).into(), place: name.place },
+            Target::Unit(unit),
+        )),
         _ => {
             let files = listed(titled.iter().map(|&unit| catalog.path(unit).as_str()));
             Err(Fault::new(

@@ -10,7 +10,7 @@ pub use methods::name;
 
 use super::{Callee, Component, Course, Kind, Library, Port, Tool};
 use crate::language::{Contract, Garden, GardenSource, Generated, Need};
-use crate::model::{EntityName, folder};
+use crate::model::EntityName;
 
 /// A garden's programs and its contracts. `swaps` are those of `--animate`.
 pub fn compile(source: &GardenSource, swaps: &[(String, String)]) -> Result<Garden, String> {
@@ -18,8 +18,7 @@ pub fn compile(source: &GardenSource, swaps: &[(String, String)]) -> Result<Gard
         return Garden::compile(source, swaps);
     }
     let library = library(source)?;
-    let used = used(&library);
-    let components = library.components.iter().filter(|(entity, _)| used.contains(entity));
+    let components = library.select(|it| !it.is_dependency()).components.into_iter();
     let (patterns, entities): (Vec<_>, Vec<_>) =
         components.partition(|(_, component)| component.kind == Kind::Pattern);
     let generated = entities.into_iter().map(|(entity, component)| lower(entity, component));
@@ -38,20 +37,6 @@ pub fn library(source: &GardenSource) -> Result<Library, String> {
             Some((entity.name.clone(), ports.collect()))
         });
     Ok(Library::read(&source.contracts, &runnable.collect::<Vec<_>>()))
-}
-
-/// All but those in `deps/` that nothing else leads to.
-fn used(library: &Library) -> BTreeSet<&EntityName> {
-    let is_own = |it: &Component| it.file.as_str().split('/').next() != Some(folder::DEPS);
-    let own = library.components.iter().filter(|(_, component)| is_own(component));
-    let (mut used, mut next): (BTreeSet<_>, Vec<_>) =
-        (BTreeSet::new(), own.map(|it| it.0).collect());
-    while let Some(entity) = next.pop() {
-        if let (true, Some(component)) = (used.insert(entity), library.components.get(entity)) {
-            next.extend(&component.uses);
-        }
-    }
-    used
 }
 
 fn callees(component: &Component) -> Vec<&Callee> {

@@ -10,6 +10,7 @@ use crate::language::code::Inset;
 use crate::language::cursor::Word;
 use crate::language::line::Line;
 use crate::language::markdown::Page;
+use crate::language::quoted;
 use crate::model::{Place, Severity};
 
 const INPUTS: [Topic; 2] = [Topic::Requires, Topic::Parameters];
@@ -144,7 +145,7 @@ impl Declaration {
     /// Adds what its kind needs and it lacks.
     fn check(&mut self, part: &Part, has_company: bool) {
         let Word { text: name, place } = &self.name;
-        let name = crate::language::spelling::quoted(name);
+        let name = quoted(name);
         let has = |topics: &[Topic]| part.place_of(topics).is_some();
         // What could not be read is probably what is missing.
         let is_explained = self.faults.iter().any(|fault| fault.severity == Severity::Error);

@@ -18,7 +18,7 @@ mod yaml;
 
 pub use declaration::{Declaration, Declared, declarations};
 pub use instance::Instance;
-pub use name::{CALLER, check_name, leaf};
+pub use name::{CALLER, check_name, is_name, leaf};
 pub use pattern::Template;
 pub use shared::Equipment;
 pub use test::Trial;

@@ -14,6 +14,8 @@ use crate::language::spelling::quoted;
 const LABELS: [&str; 4] = ["material", "immaterial", "postcondition", "postconditions"];
 /// The file that reports a failure is `__error.md`.
 const FAILURE: &str = "__error";
+/// Each name of an item gets a copy of its description.
+const MOST_NAMES: usize = 64;
 
 /// A name in backticks or quotes, or one that ends at a space or a sign.
 pub fn token(cursor: &mut Cursor) -> Option<(Word, bool)> {
@@ -69,6 +71,11 @@ pub fn ports(items: &[Item], what: &str, faults: &mut Vec<Fault>) -> Vec<Declare
             sentences.push(item);
             continue;
         };
+        if names.len() > MOST_NAMES {
+            let fault = Fault::new(item.place, format!("this item has over {MOST_NAMES} names"));
+            faults.push(fault.suggest("split it into several"));
+            continue;
+        }
         let default = default_in(&description);
         let is_optional = default.is_some() || says_optional(&description);
         let takes_runs = takes_runs(&description);
