@@ -127,7 +127,8 @@ impl Draft<'_> {
         let mut caller = frame.caller.clone();
         if !handled {
             self.put(Item::Frame(Frame { failed: true, ..frame.clone() }.into()));
-            let wreck = Some(Wreck::Frame(frame.id));
+            // To the caller above, this is one call and not a join.
+            let (reply, wreck) = (Reply { statuses: None, ..reply }, Some(Wreck::Frame(frame.id)));
             return Some(Returning { from: frame.entity.clone(), caller, reply, wreck });
         }
         self.clear(frame, returns);
