@@ -1,15 +1,60 @@
-//! The same programs, stepped and held at random.
+//! Programs that are stepped and held at random.
 
 use std::sync::Arc;
 
 use fastrand::Rng;
-use proptest::prelude::{any, proptest};
+use proptest::prelude::{ProptestConfig, any, proptest};
+use proptest::test_runner::RngSeed;
 
-use super::{Counts, Plan, Simulation, config, evaluate, garden, label, plans};
-use crate::engine::{Input, Stride};
-use crate::model::{Body, Item, Message, ReturnTo, Stage};
+use super::Simulation;
+use super::plans::{Counts, Plan, evaluate, garden, label, plans};
+use crate::engine::{Begun, Input, Stride};
+use crate::model::{Args, Body, Captured, Finished, Item, Message, ReturnTo, RunEnd, Stage};
 
 impl Simulation {
+    fn begin(&mut self, message: &Arc<Message>) {
+        assert!(!message.is_held);
+        match self.engine.begin(message, self.now).unwrap() {
+            Begun::Decided(record) => self.commit(*record),
+            Begun::Running(step, _) => {
+                let running = self.engine.running().values();
+                let beside = running.filter(|other| other.entity.name == step.entity.name);
+                assert!(beside.count() <= step.entity.settings.concurrency);
+            }
+        }
+    }
+
+    fn finish_one(&mut self, plans: &[Plan]) {
+        let mut running: Vec<_> = self.engine.running().values().cloned().collect();
+        running.sort_by_key(|step| step.attempt.id);
+        let Some(step) = self.rng.choice(running) else { return };
+        let method: usize = step.method.name[1..].parse().unwrap();
+        let text: Arc<str> = label(method, step.segment).into();
+        let status = i32::from(plans[method].fails_at == Some(step.segment));
+        let stdout = Captured::Inline(text.clone());
+        let finished = Finished { status, stdout, text: Some(text), ..Finished::silent() };
+        let record = self.engine.finish(step.attempt.id, finished, self.now);
+        self.commit(record);
+    }
+
+    fn counts(&self) -> Counts {
+        let mut counts = Counts::new();
+        let activations = self.history.iter().filter_map(|moment| moment.activation.as_ref());
+        for activation in activations.filter(|activation| activation.status == 0) {
+            *counts.entry(activation.call.method.clone()).or_default() += 1;
+        }
+        counts
+    }
+
+    /// How each run ended, by its reply.
+    fn replies(&self) -> Vec<Option<String>> {
+        let reply = |end: &RunEnd| match end {
+            RunEnd::Done(reply) => Some(reply.clone().unwrap().text.unwrap().to_string()),
+            RunEnd::Failed(_) | RunEnd::Cancelled => None,
+        };
+        self.history.iter().filter_map(|moment| moment.end.as_ref()).map(reply).collect()
+    }
+
     /// Those that have not failed, in an order that depends on the seed alone.
     fn messages(&self) -> Vec<Arc<Message>> {
         let all = self.engine.state().items().filter_map(|item| match item {
@@ -33,7 +78,7 @@ impl Simulation {
         while self.engine.stride().is_some() || !self.engine.running().is_empty() {
             match self.rng.usize(..10) {
                 0 => self.meddle(),
-                1 => self.tick(),
+                1 => self.tick(30),
                 2..5 => self.finish_one(plans),
                 _ => self.engine.next_for_goal().into_iter().for_each(|next| self.begin(&next)),
             }
@@ -45,7 +90,7 @@ impl Simulation {
             match self.rng.usize(..12) {
                 0 => self.crash(),
                 1..3 => self.meddle(),
-                3 => self.tick(),
+                3 => self.tick(30),
                 _ if self.engine.startable(message.id).is_err() => {}
                 4..9 => self.step(&message, None, plans),
                 9..11 => self.step_over(&message, plans),
@@ -58,7 +103,7 @@ impl Simulation {
     fn step_over(&mut self, message: &Arc<Message>, plans: &[Plan]) {
         let method: usize = message.call.method[1..].parse().unwrap();
         let segment = if let Body::Resume(resume) = &message.body { resume.segment } else { 0 };
-        let (plan, mut expected) = (&plans[method], self.counts.clone());
+        let (plan, mut expected) = (&plans[method], self.counts());
         let mut goes_on = false;
         if plan.fails_at != Some(segment) {
             *expected.entry(label(method, segment)).or_default() += 1;
@@ -68,7 +113,7 @@ impl Simulation {
             goes_on = (failures.count() == 0 || plan.heeds) && join.is_some();
         }
         self.step(message, Some(Stride::Over), plans);
-        assert_eq!(self.counts, expected);
+        assert_eq!(self.counts(), expected);
         if goes_on {
             let next = self.engine.next_to_step().unwrap();
             assert_eq!(next.label(), label(method, segment + 1));
@@ -100,6 +145,15 @@ impl Simulation {
     }
 }
 
+fn config() -> ProptestConfig {
+    ProptestConfig {
+        cases: 150,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
+}
+
 proptest! {
     #![proptest_config(config())]
 
@@ -108,9 +162,9 @@ proptest! {
         let mut rng = Rng::with_seed(seed);
         let (plans, mut expected) = (plans(&mut rng), Counts::new());
         let reply = evaluate(&plans, 0, &mut expected);
-        let mut simulation = Simulation::start(garden(&plans, &mut rng), rng);
+        let mut simulation = Simulation::start(garden(&plans, &mut rng), Args::new(), rng);
         simulation.step_to_the_end(&plans);
-        assert_eq!((&simulation.counts, simulation.last_reply(), simulation.ends.len()), (&expected, reply, 1));
+        assert_eq!((simulation.counts(), simulation.replies()), (expected, vec![reply]));
         assert!(!simulation.engine.is_busy());
     }
 }
