@@ -100,7 +100,7 @@ impl Engine {
     pub fn nears_goal(&mut self) -> bool {
         let Some(goal) = &self.goal else { return false };
         let asks_leave = |id| {
-            self.state.asks_of(goal.run).any(
+            self.state.holdups_of(goal.run).any(
                 |ask| matches!(ask.kind, AskKind::Permission { activation, .. } if activation == id),
             )
         };

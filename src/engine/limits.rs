@@ -19,7 +19,7 @@ impl Draft<'_> {
         let open = self
             .engine
             .state
-            .asks_of(self.run.id)
+            .holdups_of(self.run.id)
             .map(|ask| &**ask)
             .find(is_same)
             .map(|ask| ask.id);

@@ -58,7 +58,7 @@ impl Engine {
 
 impl Draft<'_> {
     pub fn close_permissions(&mut self, id: ActivationId) {
-        for ask in self.engine.state.asks_of(self.run.id) {
+        for ask in self.engine.state.holdups_of(self.run.id) {
             if matches!(ask.kind, AskKind::Permission { activation, .. } if activation == id) {
                 self.remove(ItemKey::Ask(ask.id));
             }

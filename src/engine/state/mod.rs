@@ -17,6 +17,8 @@ use crate::model::{
 #[derive(Default)]
 struct Members {
     keys: BTreeSet<ItemKey>,
+    /// Its limits and permission requests, which are few however many notices it has.
+    holdups: BTreeSet<AskId>,
     /// Messages that have not failed. The run is over when there are none.
     live: usize,
     running: usize,
@@ -128,6 +130,12 @@ impl State {
             Some(Item::Ask(ask)) => Some(ask),
             _ => None,
         })
+    }
+
+    /// Its open limits and permission requests.
+    pub fn holdups_of(&self, run: RunId) -> impl Iterator<Item = &Arc<Ask>> {
+        let ids = self.runs.get(&run).into_iter().flat_map(|members| &members.holdups);
+        ids.filter_map(|&id| self.ask(id))
     }
 
     pub fn live_in(&self, run: RunId) -> usize {

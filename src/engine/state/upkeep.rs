@@ -37,6 +37,11 @@ impl State {
                 if matches!(item, Item::Message(message) if message.stage != Stage::Failed) {
                     count(&mut members.live);
                 }
+                if let Item::Ask(ask) = item
+                    && matches!(ask.kind, AskKind::Limit { .. } | AskKind::Permission { .. })
+                {
+                    mark(&mut members.holdups, ask.id, present);
+                }
             });
         }
         match item {
