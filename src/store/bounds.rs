@@ -24,6 +24,7 @@ pub(super) fn own(
         [top, ..] if is(top, &folder::ALL) => return Err("the runtime keeps that folder".into()),
         [top, ..] if is(top, &[folder::CONFIG_FILE, folder::METHODS]) => {}
         _ if names.iter().any(|name| is(name, &[folder::ENTITY_FILE])) => {}
+        _ if folder::is_contract(&path) => {}
         _ => {
             let folders = path.match_indices('/').map(|(end, _)| &path[..end]);
             let mut nested = folders.map(|folder| EntityName::new(&format!("{entity}/{folder}")));
