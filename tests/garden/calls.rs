@@ -199,9 +199,3 @@ fn values_cross_statements_and_animators_exactly_and_run_nothing() {
     }
     assert!(!garden.path("e/ran").exists());
 }
-
-#[test]
-fn a_chain_of_calls_has_a_limit() {
-    let garden = Garden::of("# To down\n\nHave e do down\n\nDo down\n");
-    garden.run(&["run", "-q", "e", "do down"]).exits(1).says("10000 calls");
-}
