@@ -3,6 +3,7 @@
 mod calling;
 mod debugging;
 mod roots;
+mod sample;
 mod scripts;
 mod services;
 mod smoke;
