@@ -10,7 +10,8 @@ use super::config::Config;
 use super::directory::Directory;
 use super::{Entity, Fault, Segment, Settings, SourceFile, Template, animators};
 use crate::model::{
-    Animator, Diagnostic, EntityName, GardenPath, Persistence, Place, Severity, fold, plain_text,
+    Animator, Diagnostic, EntityName, GardenPath, GraphNode, Persistence, Place, Severity, fold,
+    plain_text,
 };
 
 const PLAN: &str = "plan";
@@ -34,6 +35,8 @@ pub struct Contract {
     pub line: usize,
     pub is_test: bool,
     pub callees: Vec<EntityName>,
+    /// Empty for one agent's work.
+    pub graph: Vec<GraphNode>,
     pub needs: Vec<Need>,
     /// The inputs that take finished runs.
     pub run_inputs: Vec<String>,

@@ -9,6 +9,7 @@ mod digest;
 mod finished;
 pub mod folder;
 mod frame;
+mod graph;
 mod history;
 mod id;
 mod item;
@@ -28,6 +29,7 @@ pub use diff::{Fate, FileDiff};
 pub use digest::Digest;
 pub use finished::Finished;
 pub use frame::{Arrival, Conducted, Frame, Return, ReturnTo, Slot, Wreck};
+pub use graph::GraphNode;
 pub use history::{
     Activation, Animator, Captured, Ending, Hop, HopKind, Moment, Outcome, RunEnd, Seq, Stream,
     Total,

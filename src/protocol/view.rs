@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::{DebugView, FileDiff, Stack};
 use crate::model::{
     Activation, ActivationId, Animator, AskId, Budget, Call, Chirp, Cost, Detail, Diagnostic,
-    EntityName, Failure, FileEffect, MessageId, MethodText, Moment, Reply, RunId, Seq, Spent,
+    EntityName, Failure, FileEffect, GraphNode, MessageId, MethodText, Moment, Reply, RunId, Seq,
+    Spent,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -61,6 +62,9 @@ pub struct EntityView {
     pub hopper: usize,
     pub animators: Vec<Animator>,
     pub methods: Vec<Signature>,
+    /// Its nodes, if it is a contract that has any.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub graph: Vec<GraphNode>,
     /// Why it is broken.
     pub problems: Vec<Diagnostic>,
 }

@@ -58,6 +58,7 @@ impl Runtime {
                     + self.intake.pending(&entity.name),
                 animators: entity.animators.clone(),
                 methods: entity.signatures().into_iter().map(signature).collect(),
+                graph: entity.contract.as_ref().map(|it| it.graph.clone()).unwrap_or_default(),
                 problems: entity.problems.clone(),
             }
         });

@@ -3,7 +3,7 @@
 use ratatui::style::Style;
 use ratatui::text::Span;
 
-use super::{Lines, abridged, brief, effects, source};
+use super::{Lines, abridged, brief, effects, graph, source};
 use crate::console::pull::Shown;
 use crate::console::state::{Page, Scroll, State, Tab};
 use crate::console::text::{ansi, hang, markdown, paragraphs, transcript, wrap};
@@ -17,6 +17,7 @@ pub fn page(state: &State, shown: &Shown, width: usize) -> Page {
         (Tab::Source, _) => {
             return source::page(state, &view.stack, state.inspector.level, &view.source, width);
         }
+        (Tab::Graph, _) => return graph::page(state, width),
         (Tab::Output, true) => (output(state, shown, width), "Nothing printed yet."),
         (Tab::Output, false) => (output(state, shown, width), "This step printed nothing."),
         (Tab::Brief, _) => return brief(&view.brief, theme, width),

@@ -4,6 +4,7 @@
 mod activation;
 mod effects;
 mod entity;
+mod graph;
 mod help;
 mod next;
 mod reader;
@@ -73,6 +74,9 @@ fn inspected(state: &State, width: usize) -> Page {
     match (&state.inspector.shown, &state.inspector.refusal, state.entity()) {
         (Some(shown), ..) => activation::page(state, shown, width),
         (_, Some(refusal), _) => paragraphs(&refusal.to_string(), state.theme.failed, width).into(),
+        (.., Some(view)) if view.problems.is_empty() && !view.graph.is_empty() => {
+            graph::page(state, width)
+        }
         (.., Some(view)) => entity::lines(view, &state.theme, width).into(),
         _ => paragraphs("What a step prints appears here.", state.theme.muted, width).into(),
     }

@@ -22,13 +22,16 @@ pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
             Some(view) if !view.problems.is_empty() => {
                 frame.title("Problems", view.entity.as_str())
             }
+            Some(view) if !view.graph.is_empty() => frame.title("Graph", view.entity.as_str()),
             view => frame.title("Output", view.map_or("", |view| view.entity.as_str())),
         };
     };
-    let tabs = tabs::line(&frame, &Tab::ALL, inspector.tab, theme);
+    let tabs = tabs::line(&frame, state.tabs(), inspector.tab, theme);
     let keys = [Way::Previous, Way::Next].map(|way| state.key(Action::Tab(way))).join(" ");
     let keys = Span::styled(keys, theme.key);
-    let tabs = if state.focus == Pane::Next { tabs } else { spaced([tabs, keys.into()]) };
+    let has_room = tabs.width() + keys.width() + 2 <= inside(area).width.into();
+    let tabs =
+        if state.focus == Pane::Next || !has_room { tabs } else { spaced([tabs, keys.into()]) };
     let mut subject = subject(state, &shown.view.progress);
     // Part of an amount would read as another amount.
     let cost = shown.cost().map(|cost| Span::from(format!(" {cost}")));

@@ -163,6 +163,7 @@ mod tests {
             hopper: 0,
             animators: Vec::new(),
             methods: vec![Signature { method: "review".into(), params }],
+            graph: Vec::new(),
             problems: Vec::new(),
         }];
         let lines =

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use crate::console::actions::{Motion, Way};
 use crate::console::pull::PAGE;
 use crate::console::timeline::{Chart, Key, Kind, Row};
-use crate::model::{Activation, ActivationId, EntityName, RunId, Seq};
+use crate::model::{Activation, ActivationId, EntityName, Moment, RunId, Seq};
 use crate::protocol::Entry;
 use crate::protocol::request::Window;
 
@@ -61,9 +61,12 @@ impl History {
         self.chart.rows.iter().chain(self.live())
     }
 
+    pub fn moments(&self) -> impl DoubleEndedIterator<Item = &Moment> {
+        self.entries.iter().map(|entry| &entry.moment)
+    }
+
     pub fn activations(&self) -> impl DoubleEndedIterator<Item = (RunId, &Activation)> {
-        let moments = self.entries.iter().map(|entry| &entry.moment);
-        moments.filter_map(|moment| Some((moment.run, moment.activation.as_ref()?)))
+        self.moments().filter_map(|moment| Some((moment.run, moment.activation.as_ref()?)))
     }
 
     pub fn selected(&self) -> Option<usize> {

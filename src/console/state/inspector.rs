@@ -31,13 +31,16 @@ pub enum Tab {
     Brief,
     Effects,
     Source,
+    /// Only for a contract.
+    Graph,
 }
 
 impl Tab {
-    pub const ALL: [Self; 4] = [Self::Output, Self::Brief, Self::Effects, Self::Source];
+    pub const ALL: [Self; 5] =
+        [Self::Output, Self::Brief, Self::Effects, Self::Source, Self::Graph];
 
     pub fn name(self) -> &'static str {
-        ["Output", "Brief", "Effects", "Source"][self as usize]
+        ["Output", "Brief", "Effects", "Source", "Graph"][self as usize]
     }
 }
 

@@ -4,6 +4,7 @@ mod chirp;
 mod dialog;
 mod file_draft;
 mod find;
+mod graph;
 mod history;
 mod hopper;
 mod inbox;
@@ -27,6 +28,7 @@ pub use chirp::Prompt;
 pub use dialog::{Confirm, Confirmed, Dialog, Form, Purpose, Reader, Reading};
 pub use file_draft::FileDraft;
 pub use find::Find;
+pub use graph::Course;
 pub use history::History;
 pub use hopper::Hopper;
 pub use inbox::Inbox;
@@ -242,6 +244,12 @@ impl State {
     pub fn shows_next(&self) -> bool {
         let is_stepping = self.paused() && !(self.active().is_empty() && self.steps.is_empty());
         self.message().is_some() || is_stepping
+    }
+
+    /// The inspector's.
+    pub fn tabs(&self) -> &'static [Tab] {
+        let has_graph = self.inspector.tab == Tab::Graph || self.contract().is_some();
+        &Tab::ALL[..Tab::ALL.len() - usize::from(!has_graph)]
     }
 
     pub fn reader(&self) -> Option<&Reader> {

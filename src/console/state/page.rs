@@ -43,6 +43,11 @@ impl Page {
         area.layout(&Layout::vertical([Constraint::Length(heading), Constraint::Fill(1)]))
     }
 
+    /// As it is drawn.
+    pub fn text(&self) -> String {
+        self.heading.iter().chain(&self.lines).map(|line| format!("{line}\n")).collect()
+    }
+
     /// Brings a line into view.
     pub fn reveal(&mut self, line: usize, height: usize) {
         let top = self.top(height);

@@ -69,6 +69,7 @@ impl Garden {
             hopper: 0,
             animators: vec![if *name == "director" { Animator::Human } else { Animator::Python }],
             methods: vec![Signature { method: "open".into(), params: vec!["order".into()] }],
+            graph: Vec::new(),
             problems: Vec::new(),
         };
         Self { entities: names.iter().map(entity).collect(), ..Self::default() }

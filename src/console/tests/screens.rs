@@ -14,7 +14,8 @@ use super::garden::{BUILDER, Garden, ORDERS, PLANNER, back, call, have, hop};
 use crate::console::message::Message;
 use crate::console::theme::Theme;
 use crate::model::{
-    Diagnostic, EntityName, Failure, GardenPath, HopKind, Outcome, Place, RunEnd, Severity,
+    Diagnostic, EntityName, Failure, GardenPath, GraphNode, HopKind, Outcome, Place, RunEnd,
+    Severity,
 };
 use crate::protocol::{AskViewKind, EntityState};
 
@@ -132,4 +133,27 @@ fn thirty_lanes() {
         garden.step(&pair[0], "pass", [hop(&pair[0], &pair[1], have("pass", 1, Some("pass+1")))]);
     }
     snapshot("thirty_lanes", garden, "");
+}
+
+#[test]
+fn a_contracts_graph() {
+    let names = ["review", "read", "safety", "speed", "docs", "merge"];
+    let mut garden = Garden::of(&names);
+    let after: [&[usize]; 5] = [&[], &[0], &[0], &[0], &[1, 2, 3]];
+    let node = |(name, after): (&&str, &[usize])| GraphNode {
+        entity: EntityName::new(name),
+        after: after.into(),
+    };
+    garden.entities[0].graph = names[1..].iter().zip(after).map(node).collect();
+    let ask = |node| hop("review", node, have("work", 1, Some("run")));
+    let reply = |node, status| {
+        hop(node, "review", HopKind::Return { status, returned: 1, of: 3, resumes: None })
+    };
+    garden.step("review", "run", [ask("read")]);
+    garden.step("read", "work", [reply("read", 0), ask("safety"), ask("speed"), ask("docs")]);
+    garden.step("speed", "work", [reply("speed", 0)]);
+    let failed = garden.step("docs", "work", [reply("docs", 1)]);
+    (failed.status, failed.outcome, failed.reason) =
+        (1, Outcome::Gate, Some("no findings.md".into()));
+    snapshot("graph", garden, "h");
 }

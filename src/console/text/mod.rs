@@ -5,6 +5,7 @@ pub mod code;
 pub mod diff;
 mod fit;
 pub mod markdown;
+pub mod rails;
 pub mod transcript;
 pub mod words;
 

@@ -38,9 +38,7 @@ impl Turn<'_> {
                 Reading::File { file, shows_changes: true, .. } => (file.hunks.clone()?, ".diff"),
                 Reading::File { text, .. } => (text.clone()?.ok()?, ".txt"),
                 Reading::Command { report, .. } => (ansi::plain(&report.as_ref()?.printed), ".txt"),
-                Reading::Help => {
-                    (page.lines.iter().map(|line| format!("{line}\n")).collect(), ".txt")
-                }
+                Reading::Help => (page.text(), ".txt"),
             });
         }
         let (preview, shown) = (state.next.preview.as_deref(), state.inspector.shown.as_deref());
@@ -60,6 +58,7 @@ impl Turn<'_> {
             (Pane::Inspector, Tab::Brief) => Some((shown?.view.brief.clone(), ".md")),
             (Pane::Inspector, Tab::Effects) => Some((patch(shown?), ".diff")),
             (Pane::Inspector, Tab::Source) => source(),
+            (Pane::Inspector, Tab::Graph) => Some((state.inspector.page.text(), ".txt")),
         }
     }
 

@@ -78,7 +78,8 @@ impl Turn<'_> {
         match (pane, target) {
             (_, Some(target)) => self.move_in(pane, Motion::between(here, target)),
             (Pane::Inspector, _) => {
-                tab(inspector::tab_at).into_iter().for_each(|it| self.show_tab(it))
+                let tab = tab(inspector::tab_at).filter(|tab| state.tabs().contains(tab));
+                tab.into_iter().for_each(|tab| self.show_tab(tab));
             }
             (Pane::Next, _) => {
                 tab(next::tab_at)

@@ -76,8 +76,10 @@ impl Turn<'_> {
     pub fn change_tab(&mut self, way: Way) {
         match self.looks_ahead() {
             true => self.show_next_source(!self.state.next.shows_source),
-            false => self
-                .show_tab(Tab::ALL[way.around(self.state.inspector.tab as usize, Tab::ALL.len())]),
+            false => {
+                let tabs = self.state.tabs();
+                self.show_tab(tabs[way.around(self.state.inspector.tab as usize, tabs.len())]);
+            }
         }
     }
 

@@ -97,6 +97,9 @@ impl Turn<'_> {
         {
             state.inspector.page.width = None;
         }
+        if state.inspector.tab == Tab::Graph {
+            state.inspector.page.width = None;
+        }
         state.pulls.overview_stale |= state.history.incomplete(status.head);
         let debug = status.debug.clone();
         let before = state.status.replace(status).map(|before| before.debug).unwrap_or_default();

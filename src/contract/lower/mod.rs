@@ -8,9 +8,9 @@ use std::collections::BTreeSet;
 
 pub use methods::name;
 
-use super::{Callee, Component, Course, Kind, Library, Port, Tool};
+use super::{Callee, Component, Course, Kind, Library, Port, Source, Tool};
 use crate::language::{Contract, Garden, GardenSource, Generated, Need};
-use crate::model::EntityName;
+use crate::model::{EntityName, GraphNode};
 
 /// A garden's programs and its contracts. `swaps` are those of `--animate`.
 pub fn compile(source: &GardenSource, swaps: &[(String, String)]) -> Result<Garden, String> {
@@ -48,6 +48,27 @@ fn callees(component: &Component) -> Vec<&Callee> {
     }
 }
 
+/// A script's order is known only as it runs, so its nodes have no edges.
+fn graph(component: &Component) -> Vec<GraphNode> {
+    let node = |callee: &Callee, after| GraphNode { entity: callee.entity.clone(), after };
+    match component.plan.as_ref().map(|plan| &plan.course) {
+        Some(Course::Graph { nodes, .. }) => nodes
+            .iter()
+            .map(|it| {
+                let sources = it.inputs.values().filter_map(|source| match source {
+                    Source::Node(place, _) => Some(*place),
+                    Source::Caller(_) => None,
+                });
+                node(&it.callee, sources.collect::<BTreeSet<_>>().into_iter().collect())
+            })
+            .collect(),
+        Some(Course::Script(_)) => {
+            callees(component).into_iter().map(|it| node(it, Vec::new())).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
 pub fn needs(component: &Component) -> Vec<Need> {
     let tools = component.tools.iter().cloned().map(|tool| match tool {
         Tool::Cli(name) => Need::Program(name),
@@ -72,6 +93,7 @@ fn lower(entity: &EntityName, component: &Component) -> Generated {
             .collect::<BTreeSet<_>>()
             .into_iter()
             .collect(),
+        graph: graph(component),
         needs: needs(component),
         run_inputs: inputs.filter(|port| port.takes_runs).map(|port| port.name.clone()).collect(),
         persistence: component.service.as_ref().and_then(|service| service.persistence),
