@@ -9,7 +9,8 @@ const CALLEE: &str = "# To take with a = 0, b = 0\n\n```sh\necho {{a}}\n```\n";
 fn another_encoding_is_named_in_every_kind_of_file() {
     let unmarked = |text: &str| utf16(text).split_off(2);
     let big_endian = |text: &str| utf16(text).chunks(2).flat_map(|it| [it[1], it[0]]).collect();
-    let encodings: [(fn(&str) -> Vec<u8>, _); 4] =
+    type Encode = fn(&str) -> Vec<u8>;
+    let encodings: [(Encode, _); 4] =
         [(utf16, "UTF-16"), (unmarked, "UTF-16"), (big_endian, "UTF-16"), (latin1, "Latin-1")];
     let program = "# To go\n\n```sh\necho 1\n```\n\n```gate\nschema: schema.json\n```\n";
     for (encode, cause) in encodings {
