@@ -10,6 +10,7 @@ use tokio::net::unix::pipe;
 use tokio::task::{JoinHandle, spawn_blocking, yield_now};
 
 use super::launch::cannot;
+use super::secrets::Secrets;
 use super::{Finish, Job, Shared, Work, shell};
 use crate::model::{Captured, GardenPath, Stream, folder, limit};
 
@@ -22,6 +23,7 @@ pub struct Capture<'a> {
     shared: &'a Shared,
     job: &'a Job,
     stream: Stream,
+    secrets: Secrets,
     /// What is not yet on its way to the file.
     held: Vec<u8>,
     /// How much of `held` has been shown.
@@ -33,7 +35,8 @@ pub struct Capture<'a> {
 
 impl<'a> Capture<'a> {
     pub fn new(shared: &'a Shared, job: &'a Job, stream: Stream) -> Self {
-        Self { shared, job, stream, held: Vec::new(), shown: 0, written: 0, writing: None }
+        let secrets = Secrets::of(&job.site.secrets);
+        Self { shared, job, stream, secrets, held: Vec::new(), shown: 0, written: 0, writing: None }
     }
 
     /// Reads until something goes wrong. Cancelling it loses nothing.
@@ -62,7 +65,8 @@ impl<'a> Capture<'a> {
     }
 
     async fn take_in(&mut self) -> io::Result<()> {
-        self.show(whole_characters(&self.held))?;
+        let sure = self.secrets.hide(&mut self.held, self.shown);
+        self.show(whole_characters(&self.held[..sure]))?;
         if self.shown >= BATCH_BYTES {
             self.write(false).await?;
         }
@@ -82,6 +86,7 @@ impl<'a> Capture<'a> {
             let bytes = rustix::io::read(pipe, &mut self.held[start..])?;
             self.held.truncate(start + bytes);
         }
+        self.secrets.hide(&mut self.held, self.shown);
         self.show(self.held.len())
     }
 

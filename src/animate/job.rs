@@ -79,6 +79,8 @@ pub struct Site {
     pub about: Vec<String>,
     /// A file outside the working folder that it may write too.
     pub notes: Option<PathBuf>,
+    /// The variables whose values are kept out of what it prints.
+    pub secrets: Vec<String>,
     /// In a fork, for a step with a `workdir` or a `worktree`.
     pub fence: Option<Arc<Fence>>,
 }

@@ -11,6 +11,7 @@ mod pace;
 mod piped;
 mod pool;
 mod python;
+mod secrets;
 mod shell;
 mod site;
 mod stage;

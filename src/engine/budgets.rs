@@ -197,8 +197,11 @@ impl Draft<'_> {
             .ledger(id, self.now)
             .map(|l| (l.spent, l.forgiven, l.overlooked))
             .unwrap_or_default();
-        let (entity, period) =
-            (message.entity.clone(), self.engine.period(id, message.run, self.now));
+        // A contract's nodes come and go with its edits, and their folders should too.
+        let spender = self.engine.garden.entities.get(&message.entity);
+        let is_node = spender.is_some_and(|spender| spender.contract.is_some());
+        let keeper = if is_node { &self.run.entity } else { &message.entity };
+        let (entity, period) = (keeper.clone(), self.engine.period(id, message.run, self.now));
         self.put(Item::Ledger(
             Ledger { id, entity, period, spent: spent + cost.into(), forgiven, overlooked }.into(),
         ));

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::Runtime;
 use crate::animate::{AgentWork, Job, Site, Work};
 use crate::engine::{Step, Task};
-use crate::language::{BriefParts, Entity, Settings, brief};
+use crate::language::{BriefParts, Entity, Need, Settings, brief};
 use crate::model::{Bindings, folder, limit, plain_text};
 use crate::workspace::{is_backup, named_in, read_text};
 
@@ -41,13 +41,19 @@ impl Runtime {
         }
     }
 
-    pub(super) fn site(&self, Step { settings, gate, .. }: &Step) -> Site {
+    pub(super) fn site(&self, Step { settings, gate, entity, .. }: &Step) -> Site {
+        let needs = entity.contract.iter().flat_map(|contract| &contract.needs);
+        let variables = needs.filter_map(|need| match need {
+            Need::Variable(name) => Some(name.clone()),
+            _ => None,
+        });
         Site {
             workdir: settings.workdir.as_ref().map(|workdir| self.workdir(workdir)),
             worktree: settings.worktree.clone(),
             writes: settings.writes.clone(),
             gate: gate.clone(),
             about: settings.about.clone(),
+            secrets: variables.collect(),
             notes: settings.notes.clone(),
             fence: (self.fence.clone())
                 .filter(|_| settings.workdir.is_some() || settings.worktree.is_some()),

@@ -123,7 +123,15 @@ impl Runtime {
     pub(super) fn reload(&mut self) -> Result<()> {
         (self.programs.due, self.programs.edited_since) = (None, None);
         let loaded = workspace::load(self.engine.root());
-        let source = self.believed(loaded.source, &self.programs.source);
+        let mut source = self.believed(loaded.source, &self.programs.source);
+        if source.contracts == self.programs.source.contracts {
+            // Work that comes and goes in contracts' folders is no reason to compile them again.
+            let entities = &self.engine.garden().entities;
+            source.entities.retain(|found| {
+                !found.is_remains()
+                    || entities.get(&found.name).is_none_or(|it| it.contract.is_none())
+            });
+        }
         let garden = match source == self.programs.source {
             true => Ok(self.engine.garden().clone()),
             false => lower::compile(&source, &self.programs.swaps).map(Into::into),

@@ -50,8 +50,7 @@ fn component(mut draft: Draft) -> Component {
     tidy(&mut diagnostics);
     let is_sound = diagnostics.iter().all(|it| it.severity == Severity::Warning);
     let course = draft.course.take().filter(|_| is_sound);
-    let manifest =
-        course.as_ref().and_then(|course| record::manifest(&draft, course, &diagnostics));
+    let manifest = course.as_ref().map(|course| record::manifest(&draft, course, &diagnostics));
     let plan = course.map(|course| Plan {
         name: declaration.name.text.clone(),
         file: path.clone(),
@@ -74,7 +73,7 @@ fn component(mut draft: Draft) -> Component {
         plan,
         service: course::is_service(declaration).then(|| declaration.service.clone()),
         uses: uses.collect(),
-        manifest,
+        manifest: manifest.filter(|_| declaration.kind != super::Kind::Test),
         standing: draft.standing,
         tools: draft.equipment.tools,
         skills: draft.equipment.skills,

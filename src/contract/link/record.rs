@@ -52,15 +52,17 @@ pub fn files(draft: &Draft, manifest: Option<&Manifest>) -> Vec<(String, String)
 /// A node, with its inputs unless a script decides them.
 type Wired<'a> = (&'a Callee, Option<Vec<Input>>);
 
-/// `None` for a test.
-pub fn manifest(draft: &Draft, course: &Course, warnings: &[Diagnostic]) -> Option<Manifest> {
+pub fn manifest(draft: &Draft, course: &Course, warnings: &[Diagnostic]) -> Manifest {
     let (catalog, it) = (draft.catalog, draft.declaration());
     let name = &it.name.text;
     let returned = |name: &str, source: &str| Returned { name: name.into(), source: source.into() };
     let all_from =
         |source: &str| it.outputs.iter().map(|it| returned(&it.port.name, source)).collect();
     let (wired, returns): (Vec<Wired>, _) = match course {
-        Course::Test { .. } => return None,
+        Course::Test { subject, fixtures, .. } => {
+            let inputs = fixtures.keys().map(|name| from_caller(name, name));
+            (vec![(subject, Some(inputs.collect()))], Vec::new())
+        }
         Course::Service(callee) => {
             let inputs = callee.inputs.iter().map(|port| from_caller(&port.name, &port.name));
             (vec![(callee, Some(inputs.collect()))], all_from(&callee.name))
@@ -109,7 +111,7 @@ pub fn manifest(draft: &Draft, course: &Course, warnings: &[Diagnostic]) -> Opti
         name: it.port.name.clone(),
         description: it.port.description.clone(),
     });
-    Some(Manifest {
+    Manifest {
         id: name.clone(),
         system_name: name.clone(),
         source_path: catalog.path(draft.unit).clone(),
@@ -122,7 +124,7 @@ pub fn manifest(draft: &Draft, course: &Course, warnings: &[Diagnostic]) -> Opti
             .map(|(tool, by)| manifest::Tool::of(tool, by.into_iter().cloned().collect()))
             .collect(),
         warnings: warnings.iter().map(|it| it.message.clone()).collect(),
-    })
+    }
 }
 
 fn binding(node: &str, name: &str) -> String {

@@ -59,7 +59,7 @@ fn an_output_that_is_not_a_file_in_the_workspace_fails_the_gate() {
 #[test]
 fn retries_are_spent_on_a_gate_and_not_on_a_named_error() {
     let garden =
-        note("", "[ $GARDEN_ATTEMPT = 2 ] && echo '# Error: no-source' > __error.md; exit");
+        note("", "[ $GARDEN_ATTEMPT = 2 ] && echo '# Error: no-source' > __error.md; exit 0");
     garden.write("note/config.md", "```settings\nretries: 3\n```\n");
     garden.run(&NOTE).exits(1).says("no-source");
     assert_eq!(column(&garden.log(), "outcome"), ["ok", "gate", "failed"]);
@@ -101,7 +101,7 @@ fn a_person_can_be_a_service() {
 fn what_is_lacking_anywhere_refuses_the_run() {
     let needs = "\n### Tools\n\n- `cli:frobnicate`\n- `mcp:tracker`\n\n### Skills\n\n- `docs:pdf`\n\n\
                  ### Environment\n\n- `POST_TOKEN`: for posting\n";
-    let garden = review("post) [ \"$POST_TOKEN\" ] || exit 1;;");
+    let garden = review("post) echo \"using $POST_TOKEN\" >&2;;");
     garden.write("review.prose.md", review_contract() + needs);
     garden.write("e/entity.md", "# To go\n\nHave review do run with url = u\n");
     let refused = garden.run(&RUN).exits(2).says("review.prose.md:");
@@ -114,7 +114,7 @@ fn what_is_lacking_anywhere_refuses_the_run() {
     garden.write("../.agents/skills/pdf/SKILL.md", "");
     let mut command = garden.command(&RUN);
     command.env("POST_TOKEN", "made-up-value");
-    Background::start(command).wait().exits(0);
+    Background::start(command).wait().exits(0).says("using [$POST_TOKEN]");
     assert!(garden.all_files().values().all(|text| !text.contains("made-up-value")));
 }
 

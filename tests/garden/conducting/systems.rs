@@ -19,7 +19,11 @@ fn assert_finished_once(garden: &Garden) {
 
 #[track_caller]
 fn assert_log_is_whole(garden: &Garden) {
-    let log = garden.lines(&in_run(garden, "vm.log.md"));
+    let mut log = garden.lines(&in_run(garden, "vm.log.md"));
+    // A group that a retry takes up again is closed again.
+    if let Some(error) = log.iter().position(|line| line.starts_with("---error")) {
+        log.remove(error - 1);
+    }
     assert_eq!(log.iter().collect::<HashSet<_>>().len(), log.len(), "{log:#?}");
     for node in ALL.split(' ') {
         assert_eq!(
