@@ -210,3 +210,16 @@ fn nodes_overlap_under_every_amount_of_confinement() {
         assert_finished_once(&garden);
     }
 }
+
+#[test]
+fn pruning_spares_the_long_returns_of_a_system_that_can_be_retried() {
+    let garden = review("style) seq 5000 > nits.md; exit;;\nmerge) exit 1;;");
+    garden.run(&RUN).exits(1);
+    let run = text(&garden.log()[0]["run"]);
+    garden.run(&["prune", "--before", "2999-01-01"]).exits(0);
+    agent(&garden, "");
+    garden.run(&["retry", &run]).exits(0);
+    garden.run(&["run"]).exits(0);
+    assert!(garden.read(&in_run(&garden, "workspace/merge/brief")).contains("\n5000\n"));
+    assert_log_is_whole(&garden);
+}
