@@ -42,7 +42,7 @@ fn the_three_reviewers_overlap() {
     // None can finish until all three have started.
     let garden =
         review("safety|style|cover) await ../safety/pid; await ../style/pid; await ../cover/pid;;");
-    let ran = garden.run(&RUN).exits(0).says(&in_run(&garden, "").trim_end_matches('/').to_owned());
+    let ran = garden.run(&RUN).exits(0).says(in_run(&garden, "").trim_end_matches('/'));
     assert_eq!(ran.stdout, "{\"link\":\"link by post\"}\n");
     assert_finished_once(&garden);
     assert_eq!(garden.read(&in_run(&garden, "bindings/style/nits.md")), "nits by style");
