@@ -24,6 +24,7 @@ mod running;
 mod state;
 mod statements;
 mod step;
+mod stranded;
 #[cfg(test)]
 mod tests;
 

@@ -33,10 +33,11 @@ pub(super) struct Batch {
 }
 
 impl Runtime {
-    pub(super) fn stage(&mut self, record: Record) {
+    pub(super) fn stage(&mut self, mut record: Record) {
         if record == Record::default() {
             return;
         }
+        self.renames.record(&mut record);
         let needed =
             if self.triggers.are_served() { self.engine.needed_by(&record) } else { Vec::new() };
         self.note_forgotten(&record);
@@ -102,7 +103,7 @@ impl Runtime {
         }
         if !self.batch.abandoned.is_empty() {
             let abandoned = std::mem::take(&mut self.batch.abandoned);
-            self.stop_steps_of(&abandoned);
+            self.stop_steps(|step| abandoned.contains(&step.message.id));
         }
         Ok(())
     }

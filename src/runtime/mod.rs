@@ -16,6 +16,7 @@ mod preview;
 mod programs;
 mod pruning;
 mod reach;
+mod renames;
 mod requests;
 mod rest;
 pub mod socket;
@@ -37,7 +38,7 @@ use jiff::tz::TimeZone;
 use tokio::sync::{broadcast, mpsc, oneshot};
 
 use crate::engine::{Engine, Input};
-use crate::model::{Item, Stage};
+use crate::model::{Item, Renames, Stage};
 use crate::process;
 use crate::protocol::{Envelope, Event};
 use crate::store::{self, Intake, Lock, Passed, Recovered, Store};
@@ -99,6 +100,8 @@ pub struct Runtime {
     store: Store,
     checkpoints: Checkpoints,
     programs: Programs,
+    /// Applied to every record, since a step that was running may hold the old names.
+    renames: Renames,
     fence: Option<Arc<Fence>>,
     intake: Intake,
     steps: Steps,
@@ -131,7 +134,7 @@ impl Runtime {
         process::wait_for_keepers(root).context("cannot wait for the last runtime's processes")?;
         // Before any program is read, since an agent that was cut short may have written one.
         let cut_short = crate::animate::recover(root);
-        let (programs, garden, Recovered { mut store, mirror, changes, warnings }) =
+        let (programs, garden, Recovered { mut store, mirror, changes, renames, warnings }) =
             Programs::open(options, |garden| Store::open(root, lock, garden.entities.keys()))?;
         let mut engine = Engine::new(root, Arc::new(garden), TimeZone::system(), seed());
         let fence = Fence::read(root)?.map(Arc::new);
@@ -143,6 +146,7 @@ impl Runtime {
             store,
             checkpoints: Checkpoints::new(mirror),
             programs,
+            renames: Renames::default(),
             fence,
             intake: Intake::new(root),
             steps: Steps::new(options, ports.events.clone()),
@@ -164,6 +168,7 @@ impl Runtime {
         if runtime.wary && store::is_unstarted_fork(root) {
             runtime.set_paused(true);
         }
+        runtime.follow(&renames);
         runtime.log_interruptions();
         runtime.take_up_programs()?;
         runtime.take_dropped_files()?;
@@ -271,6 +276,10 @@ impl Runtime {
             self.hear(news);
             self.commit()?;
             self.answer_steps();
+        }
+        // The files must not be left under the name of a folder that has just moved.
+        if self.works && self.has_lost_an_entity() {
+            self.reload()?;
         }
         self.remember_own_writes();
         self.decide_surely(Input::Tidy);

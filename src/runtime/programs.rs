@@ -142,6 +142,7 @@ impl Runtime {
             Err(reason) => self.warn(format!("edits are not taken up: {reason}")),
         }
         self.programs.source = source;
+        self.look_for_renames();
         self.publish(Event::Changed);
         self.programs.cover(self.engine.root(), loaded.places);
         self.take_up_programs()

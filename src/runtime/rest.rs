@@ -98,13 +98,17 @@ impl Runtime {
                 .any(|message| concerns(message.run))
         };
         let holding = state.hoppers.holding().filter(holds);
+        let stranded =
+            state.run_ids().filter(|run| concerns(*run)).flat_map(|run| engine.stranded(run));
         let mut rest = Rest {
             reply: only.and_then(|run| state.run(run)?.reply.clone()),
             failures: runs.iter().filter_map(failure).collect(),
             cancelled: false,
             decisions: decisions.into_iter().map(|ask| views::ask(engine, ask)).collect(),
             notices: notices.into_iter().map(|ask| views::ask(engine, ask)).collect(),
-            held: holding.flat_map(|entity| views::problems(engine, entity)).collect(),
+            held: (holding.flat_map(|entity| views::problems(engine, entity)))
+                .chain(stranded.map(views::stranded))
+                .collect(),
             on_hold: self.on_hold().into_iter().filter(|held| concerns(held.run)).collect(),
         };
         if only.is_some_and(|run| state.run(run).is_none()) {

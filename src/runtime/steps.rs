@@ -1,7 +1,7 @@
 //! Hands the steps that the engine begins to animators, and their results back to the engine.
 
 use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -16,7 +16,7 @@ use super::live::{Ear, Live, Report};
 use super::{Options, Runtime, views};
 use crate::animate::{Animators, Finish, Work};
 use crate::engine::{Input, Step, Task};
-use crate::model::{ActivationId, AskId, Call, Ending, Finished, MessageId};
+use crate::model::{ActivationId, AskId, Call, Ending, Finished};
 use crate::protocol::Event;
 use crate::store;
 
@@ -230,10 +230,9 @@ impl Runtime {
         }
     }
 
-    pub(super) fn stop_steps_of(&self, messages: &HashSet<MessageId>) {
+    pub(super) fn stop_steps(&self, is_chosen: impl Fn(&Step) -> bool) {
         let running = self.engine.running();
-        self.steps
-            .stop(|id| running.get(id).is_some_and(|step| messages.contains(&step.message.id)));
+        self.steps.stop(|id| running.get(id).is_some_and(|step| is_chosen(step)));
     }
 
     pub(super) fn tend_steps(&mut self) {

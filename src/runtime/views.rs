@@ -2,7 +2,9 @@
 
 use super::Runtime;
 use crate::engine::{Engine, Step};
-use crate::model::{Ask, AskKind, Diagnostic, EntityName, Message, Place, Severity, Stage, folder};
+use crate::model::{
+    Ask, AskKind, Diagnostic, EntityName, Frame, Message, Place, Severity, Stage, folder,
+};
 use crate::protocol::request::{Hopper, Inbox};
 use crate::protocol::{
     Active, AskView, AskViewKind, EntityState, EntityView, HopperView, Signature, StatusView,
@@ -185,4 +187,21 @@ pub(super) fn problems(engine: &Engine, entity: &EntityName) -> Vec<Diagnostic> 
         .entities
         .get(entity)
         .map_or_else(|| vec![gone()], |entity| entity.problems.clone())
+}
+
+pub(super) fn stranded(frame: &Frame) -> Diagnostic {
+    Diagnostic {
+        severity: Severity::Error,
+        file: frame.entity.file(folder::ENTITY_FILE),
+        place: Place::START,
+        message: format!(
+            "`{}` waits for a call whose files are gone from the garden",
+            frame.call.method
+        ),
+        suggestion: Some(format!(
+            "put back the folder of the entity that it called, or end the run with `garden cancel {}`",
+            frame.run.short()
+        )),
+        excerpt: String::new(),
+    }
 }

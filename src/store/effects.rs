@@ -79,6 +79,7 @@ fn locate(home: &Path, path: &Path) -> Result<PathBuf, String> {
     let target = home.join(&inside);
     let nearest = target.ancestors().find_map(|path| Some((path, fs::metadata(path).ok()?)));
     match nearest {
+        Some((path, _)) if !path.starts_with(home) => Err("the entity's folder is gone".into()),
         Some((path, found)) if path == target && !found.is_file() => Err("it is not a file".into()),
         Some((path, _)) => {
             rustix::fs::access(path, Access::WRITE_OK).map_err(|error| error.to_string())

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 
 use super::{applied, item_file};
-use crate::model::{EntityName, GardenPath, Item, ItemKey, Seq, folder};
+use crate::model::{EntityName, GardenPath, Item, ItemKey, Renames, Seq, folder};
 
 /// More files than this are synced less often, since those of a wide fan-out are soon gone again.
 const FEW: usize = 64;
@@ -26,6 +26,7 @@ pub struct Pass {
     /// Effects and replies, which are written but not synced.
     pub(super) files: HashSet<GardenPath>,
     pub(super) suspect: HashSet<EntityName>,
+    pub(super) moved: Vec<Renames>,
 }
 
 pub struct Passed {
@@ -69,6 +70,12 @@ impl Mirror {
 
     pub fn run(&mut self, pass: Pass, must_sync: bool) -> Result<Passed> {
         pass.files.into_iter().for_each(|path| self.touched(path, true));
+        for renames in &pass.moved {
+            for files in self.files.values_mut() {
+                let moved = files.iter().map(|file| renames.path(file));
+                files.extend(moved.filter(|moved| !files.contains(moved)).collect::<Vec<_>>());
+            }
+        }
         for (key, item) in pass.items {
             let mut obsolete = self.files.remove(&key).unwrap_or_default();
             if let Some(item) = item {

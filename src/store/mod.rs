@@ -21,6 +21,7 @@ mod mirror;
 mod output;
 mod prune;
 mod recovery;
+mod renames;
 mod replay;
 mod seal;
 mod transfer;
@@ -43,10 +44,11 @@ pub use mirror::{Mirror, Pass, Passed};
 pub use output::{last_bytes, reply_text, tail, whole};
 pub use prune::{Horizon, Prune};
 pub use recovery::Recovered;
+pub use renames::renamed_folders;
 pub use replay::keep_conflict;
 pub use trust::{is_trusted, is_unstarted_fork, mark_as_started, trust};
 
-use crate::model::{Change, EntityName, GardenPath, Item, ItemKey, Record, Seq};
+use crate::model::{Change, EntityName, GardenPath, Item, ItemKey, Record, Renames, Seq};
 use applied::Applied;
 
 pub struct Store {
@@ -59,6 +61,8 @@ pub struct Store {
     unsynced: HashSet<GardenPath>,
     /// Entities whose item files an agent could have written.
     suspect: HashSet<EntityName>,
+    /// Folders that have moved since the last pass, with their item files.
+    moved: Vec<Renames>,
     /// The last record whose effects put a message file in a hopper.
     last_drop: Seq,
     /// Last, so that the journal is closed before another process may open it.
@@ -127,6 +131,13 @@ impl Store {
         self.last_drop <= self.journal.checkpoint
     }
 
+    /// The next pass looks for item files in these entities' new folders.
+    pub fn expect_files_at(&mut self, renames: &Renames) {
+        self.moved.push(renames.clone());
+        // A pass since the move could not remove the files of items that were over.
+        self.suspect.extend(renames.0.values().cloned());
+    }
+
     /// Whether the files trail the journal.
     pub fn is_behind(&self) -> bool {
         self.journal.checkpoint < self.journal.head()
@@ -141,6 +152,7 @@ impl Store {
             items: std::mem::take(&mut self.stale),
             files: std::mem::take(&mut self.unsynced),
             suspect: std::mem::take(&mut self.suspect),
+            moved: std::mem::take(&mut self.moved),
         }
     }
 }

@@ -9,10 +9,10 @@ use anyhow::{Result, bail};
 use indexmap::IndexMap;
 
 use super::item_file::{self, Unreadable};
-use super::{Applied, Journal, Lock, Mirror, Store, effects, replay};
+use super::{Applied, Journal, Lock, Mirror, Store, effects, renames, replay};
 use crate::model::{
-    Body, Change, Edit, EntityName, FORMAT, FileEffect, GardenPath, Item, Record, Reply, Seq,
-    folder, limit,
+    Body, Change, Edit, EntityName, FORMAT, FileEffect, GardenPath, Item, Record, Renames, Reply,
+    Seq, folder, limit,
 };
 use crate::workspace::read_text;
 
@@ -21,6 +21,8 @@ pub struct Recovered {
     pub mirror: Mirror,
     /// Applied in order, these give the engine its state.
     pub changes: Vec<Change>,
+    /// The changes may still have names from before these.
+    pub renames: Renames,
     pub warnings: Vec<String>,
 }
 
@@ -28,7 +30,7 @@ impl Store {
     pub fn open<'a>(
         root: &Path,
         lock: Lock,
-        entities: impl Iterator<Item = &'a EntityName>,
+        entities: impl Iterator<Item = &'a EntityName> + Clone,
     ) -> Result<Recovered> {
         let journal = Journal::of(root)?;
         let (applied, written_through) = Applied::open(root)?;
@@ -36,8 +38,10 @@ impl Store {
             // Python does not sync its compiled files, and trusts a torn one.
             fs::remove_dir_all(root.join(folder::PRIVATE).join(folder::PYTHON)).ok();
         }
-        let tail = journal.tail()?;
-        let (stale, unsynced, suspect) = Default::default();
+        let (mut tail, renames) =
+            (journal.tail()?, renames::renamed_folders(root, entities.clone()));
+        tail.iter_mut().for_each(|(_, record)| renames.record(record));
+        let (stale, unsynced, suspect, moved) = Default::default();
         let store = Self {
             root: root.to_owned(),
             journal,
@@ -45,6 +49,7 @@ impl Store {
             stale,
             unsynced,
             suspect,
+            moved,
             last_drop: 0,
             _lock: lock,
         };
@@ -52,14 +57,16 @@ impl Store {
         if !tail.is_empty() {
             entities.iter().for_each(|entity| mirror.doubt_folders_of(entity));
         }
-        let mut recovered = Recovered { store, mirror, changes: Vec::new(), warnings: Vec::new() };
+        let mut recovered =
+            Recovered { store, mirror, changes: Vec::new(), renames, warnings: Vec::new() };
         let replayed = recovered.replay(tail, written_through.unwrap_or(0))?;
         recovered.read_items(&entities)?;
         recovered.changes.extend(replayed);
-        let mut texts = HashMap::new();
-        for change in &mut recovered.changes {
+        let (Recovered { changes, renames, .. }, mut texts) = (&mut recovered, HashMap::new());
+        renames::follow_replies(root, &entities, changes, renames);
+        for change in changes {
             if let Change::Put(item) = change {
-                replies_of(item, |reply| read_long_text(root, reply, &mut texts));
+                replies_of(item, |reply| read_long_text(root, reply, renames, &mut texts));
             }
         }
         Ok(recovered)
@@ -98,25 +105,47 @@ impl Recovered {
             Err(Unreadable::Because(why)) => {
                 self.warnings.push(format!("{path} is left alone until it is mended: {why}"));
             }
-            // Work goes on in the folder where it began. What a trigger has seen holds for a copy too.
-            Ok((item, original))
-                if original != *entity
-                    && entities.contains(&original)
-                    && !matches!(item, Item::Mark(_)) =>
-            {
-                self.warnings.push(format!(
-                    "{path} was copied from {original}, so it is ignored and can be removed"
-                ));
+            Ok((item, original)) if original == *entity => self.take(item, path),
+            // What a trigger has seen holds for a copy too.
+            Ok((Item::Mark(mark), original)) => {
+                self.adopt(Item::Mark(mark.moved(&original, entity).into()), path);
             }
             Ok((item, original)) => {
-                if original != *entity {
-                    self.store.stale.insert(item.key(), Some(item.clone()));
+                let present = entities.get(&original).copied().unwrap_or(entity);
+                if self.renames.0.get(&original).unwrap_or(present) == entity {
+                    self.renames.0.insert(original, entity.clone());
+                    self.adopt(item, path);
+                } else {
+                    self.ignore_copy(&item, path, &original);
                 }
-                self.mirror.files.entry(item.key()).or_default().push(path);
-                self.changes.push(Change::Put(item));
             }
         }
         Ok(())
+    }
+
+    fn take(&mut self, item: Item, path: GardenPath) {
+        self.mirror.files.entry(item.key()).or_default().push(path);
+        self.changes.push(Change::Put(item));
+    }
+
+    /// An item whose file was written for another entity.
+    fn adopt(&mut self, item: Item, path: GardenPath) {
+        self.store.stale.entry(item.key()).or_insert_with(|| Some(item.clone()));
+        self.take(item, path);
+    }
+
+    /// Work goes on in the folder where it began. The copy is removed when that work moves on, or
+    /// it would come back to life if the original were removed.
+    fn ignore_copy(&mut self, item: &Item, path: GardenPath, original: &EntityName) {
+        self.mirror.files.entry(item.key()).or_default().push(path);
+        let entity = item.entity();
+        let warning = format!(
+            "the work that waits in {entity} was copied from {original}, so it is ignored; if \
+             {original} was renamed instead, run `garden status` once while no entity has that name"
+        );
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
     }
 
     fn replay(&mut self, tail: Vec<(Seq, Record)>, written_through: Seq) -> Result<Vec<Change>> {
@@ -176,10 +205,13 @@ fn replies_of(item: &mut Item, visit: impl FnMut(&mut Reply)) {
 fn read_long_text(
     root: &Path,
     reply: &mut Reply,
+    renames: &Renames,
     texts: &mut HashMap<GardenPath, Option<Arc<str>>>,
 ) {
     if let (None, Some(file)) = (&reply.text, &reply.file) {
-        reply.text =
-            texts.entry(file.clone()).or_insert_with(|| super::reply_text(root, file)).clone();
+        reply.text = texts
+            .entry(file.clone())
+            .or_insert_with(|| super::reply_text(root, &renames.path(file)))
+            .clone();
     }
 }

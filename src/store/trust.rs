@@ -11,8 +11,8 @@ fn file(root: &Path) -> PathBuf {
     root.join(folder::PRIVATE).join("trusted")
 }
 
-fn identity(root: &Path) -> Option<String> {
-    let folder = fs::metadata(root).ok()?;
+pub(super) fn identity(folder: &Path) -> Option<String> {
+    let folder = fs::metadata(folder).ok()?;
     let user = rustix::process::getuid().as_raw();
     Some(format!("{user} {} {:?}\n", folder.ino(), folder.created().ok()))
 }

@@ -114,7 +114,7 @@ fn classify(root: &Path, path: &Path, kind: EventKind) -> Option<Disturbance> {
         let entity = EntityName::new(parent.parent()?.strip_prefix(root).ok()?.to_str()?);
         let whole = kind == EventKind::Modify(ModifyKind::Name(RenameMode::To));
         Some(Disturbance::Dropped { entity, name: name.to_owned(), whole })
-    } else if is_in(folder::METHODS) {
+    } else if is_in(folder::METHODS) || is_rename && path.join(folder::ENTITY_FILE).exists() {
         Some(Disturbance::Program)
     } else if [folder::INBOX, folder::REPLIES, folder::WAITING].contains(&name) {
         None

@@ -3,7 +3,7 @@
 use crate::support::{Garden, column, text, wait_until};
 
 /// Spends what its brief says that it needs, or stops at its cap as the real one does.
-const CLAUDE: &str = r#"#!/usr/bin/env python3
+pub const CLAUDE: &str = r#"#!/usr/bin/env python3
 import json, re, sys, time, os
 brief = sys.stdin.read()
 need = float(re.search(r"It needs (\d[\d.]*\d|\d)", brief)[1])

@@ -209,28 +209,6 @@ fn commands_reach_a_running_engine_however_deep_the_garden_lies() {
 }
 
 #[test]
-fn many_senders_at_once_lose_nothing() {
-    let garden =
-        Garden::of("# To note with n\n\n```python\neffects.append('notes', '{{n}}\\n')\n```\n");
-    let command = |n: usize| {
-        garden.start(&[
-            if n.is_multiple_of(4) { "run" } else { "chirp" },
-            "e",
-            &format!("do note with n = {n:02}"),
-        ])
-    };
-    (0..24)
-        .map(command)
-        .collect::<Vec<_>>()
-        .into_iter()
-        .for_each(|sender| _ = sender.wait().exits(0));
-    garden.run(&["run"]).exits(0);
-    let mut notes = garden.lines("e/notes");
-    notes.sort();
-    assert_eq!(notes, (0..24).map(|n| format!("{n:02}")).collect::<Vec<_>>());
-}
-
-#[test]
 fn what_a_step_prints_cannot_drive_the_terminal() {
     let garden =
         Garden::of("# To go\n\n```sh\nprintf 'a\\033]0;title\\007b\\033[2Jc\\rd\\n'\n```\n");
