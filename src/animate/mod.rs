@@ -175,6 +175,11 @@ impl Animators {
         self.0.sites.ledger.forget(entity, key);
     }
 
+    /// The same, for any that a crash came too soon after.
+    pub fn sweep(&self, entities: &[&EntityName], is_over: impl Fn(MessageId) -> bool) {
+        self.0.sites.ledger.sweep(entities, is_over);
+    }
+
     /// The running activation that this process descends from.
     pub fn caller(&self, pid: u32) -> Option<ActivationId> {
         process::ancestors(pid).find_map(|ancestor| self.0.pool.activation_under(ancestor))

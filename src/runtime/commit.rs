@@ -67,6 +67,26 @@ impl Runtime {
         }
     }
 
+    /// Call it at a start, with the changes that were recovered.
+    pub(super) fn forget_ended(&self, changes: &[Change]) {
+        let ended: HashSet<_> = (changes.iter())
+            .filter_map(|change| match change {
+                Change::Drop(ItemKey::Message(id)) => Some(*id),
+                _ => None,
+            })
+            .collect();
+        if !ended.is_empty() {
+            let is_asked_about =
+                |id| self.engine.state().inbox().any(|ask| ask.kind.message() == Some(id));
+            let entities: Vec<_> = self.engine.garden().entities.keys().collect();
+            self.steps.animators.sweep(&entities, |id| {
+                ended.contains(&id)
+                    && self.engine.state().message(id).is_none()
+                    && !is_asked_about(id)
+            });
+        }
+    }
+
     /// For the inputs that the engine never refuses.
     pub(super) fn decide_surely(&mut self, input: Input) {
         match self.engine.decide(input, Timestamp::now()) {

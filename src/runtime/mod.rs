@@ -168,6 +168,7 @@ impl Runtime {
         if runtime.wary && store::is_unstarted_fork(root) {
             runtime.set_paused(true);
         }
+        runtime.forget_ended(&changes);
         runtime.follow(&renames);
         runtime.log_interruptions();
         runtime.take_up_programs()?;

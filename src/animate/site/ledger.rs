@@ -6,6 +6,7 @@
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, Write};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
@@ -172,10 +173,24 @@ impl Ledger {
         for page in Page::LASTING {
             if self.pages(|pages| pages.remove(&(key, page))).is_some() {
                 // A file that stays is only litter, since no other message has this key.
+                self.unshelve(entity, key, page);
                 _ = fs::remove_file(self.folder().join(page.file(key)));
-                _ = fs::remove_file(self.folder_of(entity).join(page.file(key)));
-                _ = fs::remove_dir(self.folder_of(entity));
             }
+        }
+    }
+
+    fn unshelve(&self, entity: &EntityName, key: MessageId, page: Page) {
+        let file = self.folder_of(entity).join(page.file(key));
+        _ = fs::remove_file(draft_of(&file));
+        _ = fs::remove_file(file);
+        _ = fs::remove_dir(self.folder_of(entity));
+    }
+
+    /// Forgets the messages that ended just before a crash, in whichever entity they were.
+    pub fn sweep(&self, entities: &[&EntityName], is_over: impl Fn(MessageId) -> bool) {
+        for (key, page) in names(&self.folder()).into_iter().filter(|(key, _)| is_over(*key)) {
+            entities.iter().for_each(|entity| self.unshelve(entity, key, page));
+            _ = self.remove(key, page);
         }
     }
 
@@ -212,9 +227,16 @@ fn write(folder: &Path, name: &str, text: &[u8]) -> io::Result<()> {
         fs::create_dir_all(folder)?;
         folder.parent().map(|parent| File::open(parent)?.sync_all()).transpose()?;
     }
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    let draft = draft_of(&folder.join(name));
+    _ = fs::remove_file(&draft);
+    let mut file = File::options().write(true).create_new(true).mode(0o600).open(&draft)?;
     file.write_all(text)?;
-    file.as_file().sync_all()?;
-    file.persist(folder.join(name))?;
+    file.sync_all()?;
+    fs::rename(draft, folder.join(name))?;
     File::open(folder)?.sync_all()
+}
+
+/// Not a random name, so that one which a crash leaves can be found and removed.
+fn draft_of(file: &Path) -> PathBuf {
+    file.with_extension("draft")
 }
