@@ -102,8 +102,10 @@ pub struct Finish {
     /// `None` unless an agent ran.
     pub cost: Option<Cost>,
     /// Files that an agent may not change and that changed while it ran. They have been put back
-    /// as they were, and the changes are kept until [`super::Animators::put_back`].
+    /// as they were, and the changes are kept until [`super::Animators::settle_aside`].
     pub set_aside: Vec<String>,
+    /// The folders in which a person can read those changes.
+    pub kept_in: Vec<String>,
     /// What a person should be told, however the step ended. One line each.
     pub notices: Vec<String>,
     /// To be dropped once the writes are in their files.

@@ -115,9 +115,14 @@ impl Animators {
         self.0.sites.guards.exposes(path)
     }
 
-    /// Makes again the changes of [`Finish::set_aside`], which a person has said were theirs.
-    pub fn put_back(&self, entity: &EntityName, key: MessageId) -> io::Result<()> {
-        self.0.sites.put_back(&self.0.launcher.root, entity, key)
+    /// A person has answered for the changes of [`Finish::set_aside`]. Theirs are made again.
+    pub fn settle_aside(
+        &self,
+        entity: &EntityName,
+        key: MessageId,
+        are_theirs: bool,
+    ) -> io::Result<()> {
+        self.0.sites.settle_aside(&self.0.launcher.root, entity, key, are_theirs)
     }
 
     /// Whether the `about` files are no longer as they were shown. If that cannot be told, the

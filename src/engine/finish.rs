@@ -153,8 +153,9 @@ impl Draft<'_> {
             .collect();
         let text = format!(
             "Files that no agent may change were changed while {} ran `{method}`. The change has \
-             been set aside, in `.garden/aside/{}`.\n{files}\n\nWas it yours? **Yes** puts it back. **No** drops it, and fails the step.",
-            step.attempt.animator, step.attempt.id,
+             been set aside, in `{}`.\n{files}\n\nWas it yours? **Yes** puts it back. **No** drops it, and fails the step.",
+            step.attempt.animator,
+            finished.kept_in.join("` and `"),
         );
         self.note(&step.entity.name, HopKind::Asked { method });
         Some(Stage::Asked(self.ask(

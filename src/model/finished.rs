@@ -27,6 +27,9 @@ pub struct Finished {
     pub cost: Option<Cost>,
     /// Protected files that changed while an agent ran.
     pub set_aside: Vec<String>,
+    /// The folders that hold those changes.
+    #[serde(default)]
+    pub kept_in: Vec<String>,
     /// What a person should hear of, however the run goes on.
     pub notices: Vec<String>,
 }

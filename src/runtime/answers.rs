@@ -28,9 +28,11 @@ impl Runtime {
             self.engine.decide(Input::Answer { ask: id, text, status }, Timestamp::now())?;
         match (&ask.kind, choice) {
             (AskKind::Intrusion { message }, choice) => {
-                if choice.as_deref() == Some(AskKind::YES) {
-                    (self.steps.animators.put_back(&ask.entity, *message))
-                        .map_err(|error| format!("cannot put the change back: {error}"))?;
+                let is_theirs = choice.as_deref() == Some(AskKind::YES);
+                let deed = if is_theirs { "put the change back" } else { "drop the change" };
+                (self.steps.animators.settle_aside(&ask.entity, *message, is_theirs))
+                    .map_err(|error| format!("cannot {deed}: {error}"))?;
+                if is_theirs {
                     self.programs.look_again();
                 }
                 if self.engine.state().message(*message).is_none() {

@@ -225,6 +225,7 @@ impl Runtime {
             brief,
             cost,
             set_aside,
+            kept_in: finish.kept_in,
             notices: finish.notices,
             changed: finish.changed,
         }

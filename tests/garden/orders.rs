@@ -109,7 +109,10 @@ fn an_agent_killed_with_the_runtime_is_checked_before_any_program_is_read() {
         running.kill();
         garden.script("true");
         garden.run(&["run"]).exits(3).says("set aside");
-        assert!(garden.decision().1.contains("e/config.md"));
+        let question = garden.decision().1;
+        assert!(question.contains("e/config.md"));
+        let named = question.split('`').find(|it| it.starts_with(".garden/aside/")).unwrap();
+        assert_eq!(garden.read(&format!("{named}/e/config.md")), "- a: b\n");
         assert_eq!((garden.read("e/entity.md"), garden.read("e/config.md")), (program, "".into()));
     }
 }

@@ -18,7 +18,7 @@ use crate::workspace::Undo;
 #[derive(Default, Serialize, Deserialize)]
 pub struct Aside {
     pub changes: Vec<Displaced>,
-    /// False if the attempt was cut short, so that the next one must bring them up.
+    /// False until a person has answered for them. Until then, any further attempt brings them up.
     pub is_reported: bool,
 }
 
@@ -29,8 +29,16 @@ impl Aside {
     }
 
     pub fn names(&self) -> Vec<String> {
-        let names = self.changes.iter().map(|change| change.name.as_path().display().to_string());
-        names.collect::<BTreeSet<_>>().into_iter().collect()
+        self.distinct(|change| change.name.as_path())
+    }
+
+    pub fn folders(&self) -> Vec<String> {
+        self.distinct(|change| &change.kept_in)
+    }
+
+    fn distinct(&self, path: impl Fn(&Displaced) -> &Path) -> Vec<String> {
+        let paths = self.changes.iter().map(|change| path(change).display().to_string());
+        paths.collect::<BTreeSet<_>>().into_iter().collect()
     }
 }
 
@@ -100,7 +108,7 @@ impl Guards {
     pub fn check(&self, attempt: &Attempt) -> Vec<String> {
         let (root, mut guards) = (&attempt.root, lock(&self.guards));
         let Some(guard) = guards.get(&attempt.id) else { return Vec::new() };
-        let findings = guard.orders.check(root, root.join(attempt.aside()));
+        let findings = guard.orders.check(root, &attempt.aside());
         for Guard { orders, aside } in guards.values_mut() {
             let could =
                 |change: &&Displaced| orders.reach.exposes(&root.join(change.name.as_path()));

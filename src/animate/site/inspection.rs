@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::commits::Commits;
-use super::guard::{Attempt, Guards};
+use super::guard::{Aside, Attempt, Guards};
 use super::ledger::{Ledger, Page};
 use super::place::Place;
 use super::reach::Reach;
@@ -172,11 +172,10 @@ impl Inspection {
 
 impl Context {
     /// Ends the attempt's records, however far it came. Gives the files that were set aside.
-    pub fn close(&self, status: i32, ending: Ending) -> io::Result<Vec<String>> {
+    pub fn close(&self, status: i32, ending: Ending) -> io::Result<Aside> {
         let Attempt { entity, id, key, .. } = &self.attempt;
-        let mut aside = if self.is_agent { self.guards.relieve(*id) } else { Default::default() };
+        let aside = if self.is_agent { self.guards.relieve(*id) } else { Default::default() };
         if !aside.changes.is_empty() {
-            aside.is_reported = ending != Ending::Stopped;
             self.ledger.put(*key, Page::Aside, &aside)?;
         }
         for page in [Page::Orders, Page::Scope, Page::Repository] {
@@ -185,6 +184,6 @@ impl Context {
         if status != 0 || ending != Ending::Exited || !aside.changes.is_empty() {
             self.ledger.shelve(entity, *key)?;
         }
-        Ok(aside.names())
+        Ok(aside)
     }
 }

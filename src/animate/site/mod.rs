@@ -35,7 +35,7 @@ pub use traffic::Lot;
 pub use turns::Turn;
 pub use visit::run;
 
-use self::guard::{Attempt, Guards};
+use self::guard::{Aside, Attempt, Guards};
 use self::ledger::{Ledger, Page};
 use self::traffic::Traffic;
 use self::turns::Turns;
@@ -59,9 +59,20 @@ impl Sites {
         Self { ledger: Arc::new(Ledger::new(root)), guards, traffic, turns }
     }
 
-    pub fn put_back(&self, root: &Path, entity: &EntityName, key: MessageId) -> io::Result<()> {
+    pub fn settle_aside(
+        &self,
+        root: &Path,
+        entity: &EntityName,
+        key: MessageId,
+        puts_back: bool,
+    ) -> io::Result<()> {
         self.ledger.visit(entity);
-        self.guards.put_back(root, &self.ledger.get(key, Page::Aside)?.unwrap_or_default())
+        let Some(aside) = self.ledger.get(key, Page::Aside)? else { return Ok(()) };
+        if puts_back {
+            self.guards.put_back(root, &aside)?;
+        }
+        self.ledger.put(key, Page::Aside, &Aside { is_reported: true, ..aside })?;
+        self.ledger.shelve(entity, key)
     }
 
     pub fn have_shown(

@@ -18,6 +18,9 @@ const ROUNDS: usize = 64;
 pub struct Displaced {
     pub name: Bytes,
     pub entry: Option<Entry>,
+    /// The folder where a person can read it, which may be another attempt's.
+    #[serde(default)]
+    pub kept_in: PathBuf,
 }
 
 /// Names are relative to the garden's root if they lie in it.
@@ -83,7 +86,7 @@ impl Orders {
     }
 
     /// Counts a change that a person has owned up to as part of the orders.
-    pub fn accept(&mut self, root: &Path, Displaced { name, entry }: &Displaced) {
+    pub fn accept(&mut self, root: &Path, Displaced { name, entry, .. }: &Displaced) {
         let name = name.as_path();
         let is_listed = |list: &Snapshot| list.entries().iter().any(|entry| entry.name() == name);
         let lists = [&mut self.rules, &mut self.replies].into_iter();
@@ -93,8 +96,9 @@ impl Orders {
         *list = others.chain(entry).cloned().collect();
     }
 
-    pub fn check(&self, root: &Path, aside: PathBuf) -> Findings {
-        let (mut findings, mut undo) = (Findings::default(), Undo::new(root, aside));
+    /// `aside` is from the garden's root.
+    pub fn check(&self, root: &Path, aside: &Path) -> Findings {
+        let (mut findings, mut undo) = (Findings::default(), Undo::new(root, root.join(aside)));
         let mut given_up = HashSet::new();
         for _ in 0..ROUNDS {
             let is_suspect = |change: &Change| {
@@ -107,7 +111,11 @@ impl Orders {
             for Change { name, before, now, .. } in changes {
                 let entry = now.map(|now| now.copied(root));
                 match undo.restore(&name, before.as_ref()) {
-                    Ok(()) => findings.displaced.push(Displaced { name: name.into(), entry }),
+                    Ok(()) => findings.displaced.push(Displaced {
+                        name: name.into(),
+                        entry,
+                        kept_in: aside.into(),
+                    }),
                     Err(error) => {
                         findings.lost.push(format!("{}: {error}", name.display()));
                         given_up.insert(name);

@@ -127,7 +127,7 @@ fn restore_orders(
     orders: &Orders,
 ) -> io::Result<Vec<String>> {
     let Attempt { entity, key, .. } = attempt;
-    let findings = orders.check(root, root.join(attempt.aside()));
+    let findings = orders.check(root, &attempt.aside());
     let lost =
         findings.lost.iter().map(|why| format!("after an agent of {entity}, cannot restore {why}"));
     let mut warnings: Vec<_> = lost.collect();

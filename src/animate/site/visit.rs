@@ -65,9 +65,8 @@ pub async fn run(shared: &Shared, job: &Job, stop: &mut Stop) -> Finish {
     let (status, ending) =
         if visited.is_ok() { (finish.status, finish.ending) } else { (1, Ending::Hopeless) };
     let closed = blocking(move || context.close(status, ending)).await;
-    for error in
-        [visited.err(), closed.map(|names| finish.set_aside = names).err()].into_iter().flatten()
-    {
+    let closed = closed.map(|it| (finish.set_aside, finish.kept_in) = (it.names(), it.folders()));
+    for error in [visited.err(), closed.err()].into_iter().flatten() {
         finish.overrule(Finish::hopeless(error));
     }
     if !finish.writes.is_empty() {
