@@ -104,7 +104,16 @@ impl Trial<'_> {
         let (aim, enough) = (self.rng.usize(..10), traced() + (30 << self.rng.u64(..7)));
         match aim {
             0 | 1 => _ = spin(AIMING, || landings::is_in_checkpoint(&serving)),
-            2 | 3 => _ = spin(AIMING, || self.clients.hear() > 0),
+            2 => _ = spin(AIMING, || self.clients.hear() > 0),
+            3 | 5 | 6 => {
+                // The first clients show how long the next will live.
+                let began = Instant::now();
+                spin(AIMING, || !self.clients.are_running());
+                let lifetime = began.elapsed();
+                spin(AIMING, || traced() >= enough);
+                self.clients.send();
+                std::thread::sleep(lifetime.mul_f64(self.rng.f64()));
+            }
             _ => {
                 spin(AIMING, || traced() >= enough);
                 std::thread::sleep(Duration::from_micros(self.rng.u64(..3000)));
@@ -122,15 +131,16 @@ impl Trial<'_> {
 
     fn kill(&mut self, serving: Background, is_stopping: bool) {
         let phase = if is_stopping { Phase::Stopping } else { Phase::of(&serving) };
-        let ran = serving.kill();
+        let has_clients = self.clients.are_running();
+        kill_process(serving.pid(), Signal::KILL).unwrap();
+        let (killed, ran) = (self.clients.kill_some(), serving.wait());
         if is_stopping && ran.status == 0 {
             self.landings.count("clean stops, which are not kills");
         } else {
             assert_eq!(ran.status, 137, "{ran:?}");
-            self.landings.note(self.garden, phase, self.clients.are_running());
+            self.landings.note(self.garden, phase, has_clients);
         }
         is_sound(ran);
-        let killed = self.clients.kill_some();
         (0..killed).for_each(|_| self.landings.count("clients killed besides"));
         // Otherwise the next runtime starts while the steps of this one may live.
         if self.rng.usize(..4) == 0 {
