@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Read};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -33,17 +33,9 @@ impl Journal {
                 let (file, before) = (path.under(root), pending.remove(path));
                 let (former, mut after) = match edit {
                     Edit::Write { was } => {
-                        let found = contents(&file, before.as_ref());
-                        let digest = found.as_ref().ok().map(Digest::of);
+                        let (digest, former) =
+                            self.overwritten(path, &file, before.as_ref(), seq)?;
                         *was = digest.filter(|_| before.is_none());
-                        let former = match found {
-                            Ok(found) => match self.writer_of(path, &found, digest)? {
-                                Some(writer) if writer < seq => Former::Written(writer),
-                                _ => copy(&file, found),
-                            },
-                            Err(error) if error.kind() == ErrorKind::NotFound => Former::Absent,
-                            Err(_) => Former::Present,
-                        };
                         self.recent_writes.insert(path.clone(), (seq, text.clone()));
                         (former, Pending { is_rewritten: true, parts: Vec::new(), length: 0 })
                     }
@@ -64,6 +56,31 @@ impl Journal {
             }
         }
         Ok(())
+    }
+
+    /// The digest of what record `seq` is about to write over, and where history can find it.
+    fn overwritten(
+        &self,
+        path: &GardenPath,
+        file: &Path,
+        pending: Option<&Pending>,
+        seq: Seq,
+    ) -> Result<(Option<Digest>, Former)> {
+        let found = match contents(file, pending) {
+            Ok(found) => found,
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok((None, Former::Absent)),
+            Err(_) => {
+                return Ok((fs::File::open(file).and_then(Digest::of_reader).ok(), Former::Present));
+            }
+        };
+        let digest = Some(Digest::of(&found));
+        Ok((
+            digest,
+            match self.writer_of(path, &found, digest)? {
+                Some(writer) if writer < seq => Former::Written(writer),
+                _ => copy(file, found),
+            },
+        ))
     }
 
     /// The record that last wrote this file, if these are the contents that it wrote.
@@ -109,10 +126,26 @@ impl Journal {
 }
 
 fn contents(file: &Path, pending: Option<&Pending>) -> std::io::Result<Vec<u8>> {
-    let Some(Pending { is_rewritten, parts, .. }) = pending else { return fs::read(file) };
-    let mut contents = if *is_rewritten { Vec::new() } else { fs::read(file).unwrap_or_default() };
+    let Some(Pending { is_rewritten, parts, .. }) = pending else { return read(file) };
+    let mut contents = if *is_rewritten {
+        Vec::new()
+    } else {
+        match read(file) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+            read => read?,
+        }
+    };
     parts.iter().for_each(|part| contents.extend(part.as_bytes()));
     Ok(contents)
+}
+
+/// A file that is larger than any effect is not held in memory.
+fn read(file: &Path) -> std::io::Result<Vec<u8>> {
+    let (mut opened, mut contents) = (fs::File::open(file)?, Vec::new());
+    match usize::try_from(opened.metadata()?.len()) {
+        Ok(..=limit::STEP_BYTES) => opened.read_to_end(&mut contents).map(|_| contents),
+        _ => Err(ErrorKind::FileTooLarge.into()),
+    }
 }
 
 fn copy(file: &Path, found: Vec<u8>) -> Former {
