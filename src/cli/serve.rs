@@ -39,7 +39,7 @@ impl Serve {
         };
         let hooks = status.hooks.map(|address| format!("http://{address}/hooks/"));
         if let Some(hooks) = hooks.as_ref().filter(|_| !context.json) {
-            print::note(format_args!("Taking webhooks at {hooks}NAME"));
+            print::note(format_args!("Taking webhooks at {hooks}NAME, and at gateways' own paths"));
         }
         match context.json {
             true => print::out(

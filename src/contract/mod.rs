@@ -10,6 +10,7 @@ pub mod lower;
 mod machine;
 pub mod manifest;
 mod plan;
+pub mod reactor;
 mod read;
 mod refusal;
 mod report;

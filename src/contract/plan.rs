@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
+use super::reactor::Reaction;
 use crate::model::{EntityName, GardenPath};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -53,6 +54,10 @@ pub enum Course {
         expects: Vec<String>,
         expects_not: Vec<String>,
     },
+    /// The `run` of a responsibility or a gateway: the nodes to wake, level by level.
+    Refresh(Vec<Vec<Callee>>),
+    /// One wake of such a node.
+    Standing(Box<Reaction>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -102,4 +107,6 @@ pub enum Way {
     Composite,
     /// A PROMPTRAN entity's `run`. Its reply is its one output, or a JSON object of several.
     Method,
+    /// A responsibility or a gateway, which is woken.
+    Standing,
 }

@@ -191,7 +191,7 @@ impl<'a> Draft<'a> {
         RunEnd::Done(self.run.reply.clone())
     }
 
-    fn total(&self) -> Option<Total> {
+    pub fn total(&self) -> Option<Total> {
         let before = self.engine.ledger(Ledger::run_id(self.run.id), self.now);
         let parts = before.map(|ledger| ledger.spent).into_iter().chain(self.charged);
         Some(Total { began: self.run.began?, spent: parts.reduce(Add::add) })

@@ -202,9 +202,24 @@ impl Engine {
 
     /// Whether anything of `run` will happen without a person.
     pub fn is_busy_with(&self, run: RunId) -> bool {
+        self.awaited_by(run).into_iter().any(|run| self.can_go_on(run))
+    }
+
+    /// The run, and those whose wakes its own are waiting behind.
+    pub fn awaited_by(&self, run: RunId) -> indexmap::IndexSet<RunId> {
+        let (mut runs, mut next) = (indexmap::IndexSet::from([run]), 0);
+        while let Some(&run) = runs.get_index(next).filter(|_| self.state.has_nodes()) {
+            let ahead = self.state.messages_of(run).filter_map(|it| self.state.ahead_of(it));
+            runs.extend(ahead.map(|frame| frame.run));
+            next += 1;
+        }
+        runs
+    }
+
+    fn can_go_on(&self, run: RunId) -> bool {
         self.state.running_in(run) > 0
             || self.state.messages_of(run).any(|message| match message.stage {
-                _ if message.is_held => false,
+                _ if message.is_held || self.state.ahead_of(message).is_some() => false,
                 Stage::Timed(_) => true,
                 Stage::Ready | Stage::Started { .. } => !self.state.hoppers.holds(&message.entity),
                 Stage::Asked(_) | Stage::Failed => false,

@@ -11,10 +11,14 @@ use super::{Entity, Fault, Method, Reading, Segment, Trigger, misspelt};
 pub fn cron(method: &Method) -> Option<Fault> {
     let Some(Trigger::Cron(line)) = &method.trigger else { return None };
     let start = Timestamp::UNIX_EPOCH.to_zoned_datetime(TimeZone::UTC);
-    croner::Cron::from_str(line).ok()?.find_next_occurrence(&start, true).is_err().then(|| {
-        Fault::warning(method.place, "no date matches this cron line, so it never fires")
-            .suggest("the fields are minute, hour, day of the month, month and day of the week")
-    })
+    croner::Cron::from_str(Trigger::zoned(line).1)
+        .ok()?
+        .find_next_occurrence(&start, true)
+        .is_err()
+        .then(|| {
+            Fault::warning(method.place, "no date matches this cron line, so it never fires")
+                .suggest("the fields are minute, hour, day of the month, month and day of the week")
+        })
 }
 
 /// Each `on-failure` in a segment that no reply comes back to.

@@ -93,7 +93,7 @@ fn trigger(cursor: &mut Cursor) -> Result<Trigger, Fault> {
     if cursor.keyword("cron") {
         let example = "write five fields in quotes, as in `When cron \"0 9 * * 1-5\"`";
         let Word { text, place } = literal(cursor, "a cron line")?;
-        croner::Cron::from_str(&text).map_err(|error| {
+        croner::Cron::from_str(Trigger::zoned(&text).1).map_err(|error| {
             Fault::new(place, format!("{} is not a cron line: {error}", quoted(&text)))
                 .suggest(example)
         })?;
@@ -112,7 +112,8 @@ fn trigger(cursor: &mut Cursor) -> Result<Trigger, Fault> {
         glob(cursor).map(Trigger::Changed)
     } else if cursor.keyword("posted") {
         let Word { text, place } = literal(cursor, "a hook's name")?;
-        if text.is_empty() || !text.chars().all(is_name_character) {
+        let is_path = text.len() > 1 && text.starts_with('/') && Trigger::is_path(&text);
+        if !is_path && (text.is_empty() || !text.chars().all(is_name_character)) {
             return Err(Fault::new(place, format!("{} cannot name a hook", quoted(&text)))
                 .suggest("use letters, digits, `-` and `_`"));
         }
@@ -135,6 +136,21 @@ fn glob(cursor: &mut Cursor) -> Result<String, Fault> {
 }
 
 impl Trigger {
+    /// Before the name of a time zone, at the start of a cron line.
+    pub const ZONE: &str = "CRON_TZ=";
+
+    /// A cron line's time zone, and its fields.
+    pub fn zoned(line: &str) -> (Option<&str>, &str) {
+        let split = line.strip_prefix(Self::ZONE).and_then(|rest| rest.split_once(' '));
+        split.map_or((None, line), |(zone, fields)| (Some(zone), fields))
+    }
+
+    /// Whether it is a fixed path, as a hook's or a time zone's is.
+    pub fn is_path(text: &str) -> bool {
+        !text.is_empty()
+            && text.chars().all(|it| it.is_ascii_alphanumeric() || "/-_.+".contains(it))
+    }
+
     fn binds(&self) -> &'static [&'static str] {
         match self {
             Self::Cron(_) | Self::Every(_) => &["now", "since"],

@@ -21,6 +21,7 @@ mod renames;
 mod reply;
 mod text;
 mod value;
+pub mod wake;
 
 pub use agent::{AgentEvent, Persistence};
 pub use ask::{Ask, AskKind, Limit};

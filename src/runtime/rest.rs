@@ -81,7 +81,8 @@ impl Runtime {
 
     fn rest(&self, only: Option<RunId>) -> Result<Rest> {
         let (engine, state) = (&self.engine, self.engine.state());
-        let concerns = |run| only.is_none_or(|only| only == run);
+        let awaited = only.map(|run| engine.awaited_by(run));
+        let concerns = |run: RunId| awaited.as_ref().is_none_or(|runs| runs.contains(&run));
         let asks = state.inbox().filter(|ask| concerns(ask.run));
         let (decisions, notices): (Vec<_>, Vec<_>) = asks.partition(|ask| ask.kind.is_decision());
         let waiting = decisions.iter().map(|ask| ask.run);

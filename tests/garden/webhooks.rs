@@ -8,17 +8,17 @@ use crate::support::{Background, Garden, text, wait_until};
 const PROGRAM: &str = "# When posted \"github\"\n\n```python\nimport os\n\
     effects.append('seen', '{{body}}' + ''.join(name for name in os.environ if 'SECRET' in name) + '\\n')\n```\n";
 const SECRET: &str = "It's a Secret to Everybody";
-const BEARER: &str = "Authorization: Bearer It's a Secret to Everybody";
+pub const BEARER: &str = "Authorization: Bearer It's a Secret to Everybody";
 /// GitHub's published test vector: that secret over `Hello, World!`.
 const SIGNED: &str =
     "X-Hub-Signature-256: sha256=757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17";
 
-struct Server {
-    process: Background,
+pub struct Server {
+    pub process: Background,
     address: String,
 }
 
-fn serve(garden: &Garden, variable: &str) -> Server {
+pub fn serve(garden: &Garden, variable: &str) -> Server {
     let mut command = garden.command(&["serve", "--json", "--listen", "127.0.0.1:0"]);
     command.env(variable, SECRET);
     let process = Background::start(command);
@@ -29,7 +29,7 @@ fn serve(garden: &Garden, variable: &str) -> Server {
 }
 
 impl Server {
-    fn send(&self, path: &str, headers: &[&str], body: &[u8]) -> u16 {
+    pub fn send(&self, path: &str, headers: &[&str], body: &[u8]) -> u16 {
         let mut stream = TcpStream::connect(&self.address).unwrap();
         let headers: String = headers.iter().flat_map(|header| [header, "\r\n"]).collect();
         let head =

@@ -63,6 +63,8 @@ pub fn manifest(draft: &Draft, course: &Course, warnings: &[Diagnostic]) -> Mani
             let inputs = fixtures.keys().map(|name| from_caller(name, name));
             (vec![(subject, Some(inputs.collect()))], Vec::new())
         }
+        // These are made later, from the topology.
+        Course::Refresh(_) | Course::Standing(_) => (Vec::new(), Vec::new()),
         Course::Service(callee) => {
             let inputs = callee.inputs.iter().map(|port| from_caller(&port.name, &port.name));
             (vec![(callee, Some(inputs.collect()))], all_from(&callee.name))

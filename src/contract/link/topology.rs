@@ -201,6 +201,11 @@ fn fulfillment(draft: &mut Draft, it: &Standing) -> Option<Callee> {
     let mut found: Vec<_> =
         declaration.fulfillers.iter().map(|name| trial::find(draft, name)).collect();
     if let Some((name, target)) = found.iter().flatten().next() {
+        if let Some((other, _)) = found.iter().flatten().find(|it| it.1 != *target) {
+            let (name, place, other) = (quoted(&name.text), other.place, quoted(&other.text));
+            let message = format!("the fulfillment is ambiguous: it could be {name} or {other}");
+            draft.faults.push(Fault::new(place, message).suggest("leave one in backticks"));
+        }
         return draft.call(name, *target);
     }
     let is_judged = it.facets.len() == 1 && it.facets[0].description.is_empty();

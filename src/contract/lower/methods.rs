@@ -29,29 +29,41 @@ use name::{CHOICES, JUDGE, MODEL, NOTES, PROMPT, QUESTION, RUN, SESSION, WORK, W
 pub fn of(component: &Component) -> Result<String, Fault> {
     let Some(plan) = &component.plan else { return Ok(String::new()) };
     plan.inputs.iter().chain(&plan.outputs).try_for_each(check_name)?;
-    let json = serde_json::to_string(plan).map_err(|why| fault(why.to_string()))?;
-    let mut text = title(RUN, parameters(&plan.inputs)) + &Generated::plan_inset(&json);
+    let mut text = conducted(RUN, &plan.inputs, plan)?;
     if let Some(service) = &component.service {
         text += &work(plan, service, &component.environment)?;
     }
     let judges = match &plan.course {
-        Course::Service(_) => false,
+        Course::Service(_) | Course::Refresh(_) | Course::Standing(_) => false,
         Course::Graph { fallbacks, .. } => !fallbacks.is_empty(),
         Course::Script(_) | Course::Test { .. } => true,
     };
     if judges && !matches!(plan.course, Course::Test { .. }) {
-        let optional = [MODEL, NOTES].map(|name| format!("{name} = \"\""));
-        text += &title(SESSION, [PROMPT.into(), WORKSPACE.into()].into_iter().chain(optional));
-        text += &format!("{}\n\n{}", moustache(PROMPT), settings(""));
+        text += &session();
     }
     if judges {
-        text += &title(JUDGE, [QUESTION, CHOICES, WORKSPACE].map(String::from));
-        text += &format!("{}\n\n{}", moustache(QUESTION), settings("writes: none\n"));
+        text += &judge();
     }
     Ok(text)
 }
 
-fn work(plan: &Plan, service: &Service, environment: &[String]) -> Result<String, Fault> {
+pub fn conducted(method: &str, inputs: &[Port], plan: &Plan) -> Result<String, Fault> {
+    let json = serde_json::to_string(plan).map_err(|why| fault(why.to_string()))?;
+    Ok(title(method, parameters(inputs)) + &Generated::plan_inset(&json))
+}
+
+pub fn session() -> String {
+    let optional = [MODEL, NOTES].map(|name| format!("{name} = \"\""));
+    let title = title(SESSION, [PROMPT.into(), WORKSPACE.into()].into_iter().chain(optional));
+    format!("{title}{}\n\n{}", moustache(PROMPT), settings(""))
+}
+
+pub fn judge() -> String {
+    let title = title(JUDGE, [QUESTION, CHOICES, WORKSPACE].map(String::from));
+    format!("{title}{}\n\n{}", moustache(QUESTION), settings("writes: none\n"))
+}
+
+pub fn work(plan: &Plan, service: &Service, environment: &[String]) -> Result<String, Fault> {
     let notes = service.persistence.map(|_| format!("{NOTES} = \"\""));
     let mut text = title(WORK, parameters(&plan.inputs).chain([WORKSPACE.into()]).chain(notes));
     text += "Fulfil this contract.\n\n";
@@ -107,7 +119,7 @@ fn parameters(inputs: &[Port]) -> impl Iterator<Item = String> {
     })
 }
 
-fn moustache(name: &str) -> String {
+pub fn moustache(name: &str) -> String {
     ["{{", name, "}}"].concat()
 }
 
@@ -125,7 +137,7 @@ fn model_setting(model: &str) -> Result<String, Fault> {
     }
 }
 
-fn check_name(Port { name, .. }: &Port) -> Result<(), Fault> {
+pub fn check_name(Port { name, .. }: &Port) -> Result<(), Fault> {
     let is_taken = [WORKSPACE, NOTES].contains(&name.as_str())
         || folder::ERROR_FILE.strip_suffix(".md") == Some(name);
     if is_taken || name.is_empty() || !name.chars().all(is_name_character) || !is_nfc(name) {

@@ -1,6 +1,8 @@
 //! Turns components into entities, which the ordinary compiler then reads.
 
 mod methods;
+mod network;
+mod standing;
 #[cfg(test)]
 mod tests;
 
@@ -8,9 +10,10 @@ use std::collections::BTreeSet;
 
 pub use methods::name;
 
+use self::network::Network;
 use super::{Callee, Component, Course, Kind, Library, Port, Source, Tool};
 use crate::language::{Contract, Garden, GardenSource, Generated, Need};
-use crate::model::{EntityName, GraphNode};
+use crate::model::{Diagnostic, EntityName, GraphNode};
 
 /// A garden's programs and its contracts. `swaps` are those of `--animate`.
 pub fn compile(source: &GardenSource, swaps: &[(String, String)]) -> Result<Garden, String> {
@@ -21,7 +24,9 @@ pub fn compile(source: &GardenSource, swaps: &[(String, String)]) -> Result<Gard
     let components = library.select(|it| !it.is_dependency()).components.into_iter();
     let (patterns, entities): (Vec<_>, Vec<_>) =
         components.partition(|(_, component)| component.kind == Kind::Pattern);
-    let generated = entities.into_iter().map(|(entity, component)| lower(entity, component));
+    let network = Network::of(&entities);
+    let generated =
+        entities.into_iter().map(|(entity, component)| lower(entity, component, &network));
     let further = patterns.into_iter().flat_map(|(_, pattern)| pattern.diagnostics.clone());
     Garden::compile_with(source, generated.collect(), further.collect(), swaps)
 }
@@ -39,9 +44,13 @@ pub fn library(source: &GardenSource) -> Result<Library, String> {
     Ok(Library::read(&source.contracts, &runnable.collect::<Vec<_>>()))
 }
 
+fn producers(component: &Component) -> impl Iterator<Item = &EntityName> {
+    component.standing.iter().flat_map(|it| &it.subscriptions).map(|it| &it.producer)
+}
+
 fn callees(component: &Component) -> Vec<&Callee> {
     match component.plan.as_ref().map(|plan| &plan.course) {
-        None => Vec::new(),
+        None | Some(Course::Refresh(_) | Course::Standing(_)) => Vec::new(),
         Some(Course::Service(callee) | Course::Test { subject: callee, .. }) => vec![callee],
         Some(Course::Graph { nodes, .. }) => nodes.iter().map(|node| &node.callee).collect(),
         Some(Course::Script(script)) => script.callees.values().flatten().collect(),
@@ -79,8 +88,9 @@ pub fn needs(component: &Component) -> Vec<Need> {
     tools.chain(skills).chain(variables).collect()
 }
 
-fn lower(entity: &EntityName, component: &Component) -> Generated {
+fn lower(entity: &EntityName, component: &Component, network: &Network) -> Generated {
     let inputs = component.plan.iter().flat_map(|plan| &plan.inputs);
+    let service = component.service.as_ref().or(component.standing.as_ref().map(|it| &it.service));
     let contract = Contract {
         file: component.file.clone(),
         line: component.line,
@@ -89,6 +99,7 @@ fn lower(entity: &EntityName, component: &Component) -> Generated {
             .into_iter()
             .map(|callee| &callee.entity)
             .chain(&component.uses)
+            .chain(producers(component))
             .cloned()
             .collect::<BTreeSet<_>>()
             .into_iter()
@@ -96,13 +107,23 @@ fn lower(entity: &EntityName, component: &Component) -> Generated {
         graph: graph(component),
         needs: needs(component),
         run_inputs: inputs.filter(|port| port.takes_runs).map(|port| port.name.clone()).collect(),
-        persistence: component.service.as_ref().and_then(|service| service.persistence),
+        persistence: service.and_then(|service| service.persistence),
         judge: None,
     };
     let mut diagnostics = component.diagnostics.clone();
-    let text = methods::of(component).unwrap_or_else(|fault| {
-        diagnostics.push(contract.diagnose(fault));
-        String::new()
-    });
+    let text = if component.standing.is_some() {
+        let mut faults = Vec::new();
+        let text = standing::methods(network, entity, &mut faults).map_err(|it| faults.push(it));
+        diagnostics.extend(faults.into_iter().map(|fault| {
+            let (severity, place) = (fault.severity, fault.place);
+            Diagnostic { severity, place, ..contract.diagnose(fault) }
+        }));
+        text.unwrap_or_default()
+    } else {
+        methods::of(component).unwrap_or_else(|fault| {
+            diagnostics.push(contract.diagnose(fault));
+            String::new()
+        })
+    };
     Generated { name: entity.clone(), text, diagnostics, contract }
 }

@@ -3,7 +3,7 @@ use std::path::Path;
 use indexmap::IndexMap;
 use proptest::prelude::*;
 
-use super::lower;
+use super::{Network, lower};
 use crate::contract::{Callee, Course, Library, Plan, Port, Way};
 use crate::language::{Garden, GardenSource, Scope, SourceFile};
 use crate::model::{Bindings, GardenPath, RunId};
@@ -66,7 +66,13 @@ fn garden(text: &str, name: &str, model: Option<&str>) -> (Garden, Plan) {
         (text.into(), vec![port(text)], model.map(String::from));
     let source = GardenSource::new(file("garden.md", ""), Vec::new());
     (
-        Garden::compile_with(&source, vec![lower(&entity, &component)], Vec::new(), &[]).unwrap(),
+        Garden::compile_with(
+            &source,
+            vec![lower(&entity, &component, &Network::default())],
+            Vec::new(),
+            &[],
+        )
+        .unwrap(),
         plan,
     )
 }

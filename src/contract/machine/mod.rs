@@ -11,6 +11,7 @@ mod folder;
 mod graph;
 mod log;
 mod run;
+mod standing;
 mod strand;
 #[cfg(test)]
 pub(super) mod tests;
@@ -117,6 +118,8 @@ async fn follow(plan: &Plan, strand: &Strand<'_>, inputs: Texts) -> Result<Texts
         Course::Test { subject, fixtures, expects, expects_not } => {
             trial::run(subject, fixtures, expects, expects_not, strand).await
         }
+        Course::Refresh(levels) => standing::refresh(levels, &inputs, strand).await,
+        Course::Standing(reaction) => standing::render(plan, reaction, inputs, strand).await,
     }
 }
 

@@ -23,4 +23,4 @@ pub use pattern::Template;
 pub use shared::Equipment;
 pub use test::Trial;
 pub use wiring::Wiring;
-pub use wording::{backticked, has_word};
+pub use wording::{backticked, has_word, says_optional};

@@ -11,6 +11,9 @@ use crate::model::{Body, Chirp, Frame, GardenPath, HopKind, Item, ItemKey, Wreck
 impl Draft<'_> {
     /// Gives the failed calls that are to go on from where they failed.
     pub fn conduct_again(&mut self, failed: &Frame) -> Result<Vec<Wreck>, String> {
+        if self.wake_again(failed) {
+            return Ok(Vec::new());
+        }
         let (engine, state) = (self.engine, &self.engine.state);
         let mut frame = Frame { failed: false, ..failed.clone() };
         if let Ok(current) = self.take_up(&frame.entity, &frame.call, &frame.resume) {

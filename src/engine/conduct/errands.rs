@@ -9,7 +9,7 @@ use crate::engine::receive::within_limit;
 use crate::language::{Contract, Judge, Method, Settings};
 use crate::model::{
     Args, Body, Call, Chirp, EntityName, Frame, GardenPath, HopKind, Message, Persistence, Value,
-    folder,
+    folder, wake,
 };
 
 impl Draft<'_> {
@@ -36,14 +36,19 @@ impl Draft<'_> {
             Errand::Call { callee, inputs, folder } => {
                 entity = callee.entity.clone();
                 inputs.iter().for_each(|(name, text)| give(name, text.as_str().into()));
-                caller.folder = Some(folder.clone()).filter(|_| callee.way == Way::Composite);
+                caller.folder = Some(folder.clone())
+                    .filter(|_| matches!(callee.way, Way::Composite | Way::Standing));
                 if callee.way == Way::Service {
                     give(name::WORKSPACE, Value::path(folder.clone()));
                     if let Some(lasting) = self.contract(&entity).and_then(|it| it.persistence) {
                         give(name::NOTES, self.notes(entity.as_str(), lasting, folder));
                     }
                 }
-                if callee.way == Way::Service { name::WORK } else { name::RUN }
+                match callee.way {
+                    Way::Service => name::WORK,
+                    Way::Standing => wake::METHOD,
+                    Way::Composite | Way::Method => name::RUN,
+                }
             }
             Errand::Session { prompt, model, folder, memory } => {
                 give(name::PROMPT, prompt.as_str().into());

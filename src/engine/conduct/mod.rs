@@ -8,6 +8,8 @@ mod again;
 mod conductor;
 mod errands;
 mod needs;
+mod receipt;
+mod wake;
 
 use std::sync::Arc;
 
@@ -18,7 +20,7 @@ pub use needs::Surroundings;
 use super::Step;
 use super::draft::Draft;
 use super::returns::Returning;
-use crate::contract::{CallKey, Fault, Turn, Writing};
+use crate::contract::{CallKey, Course, Fault, Turn, Writing};
 use crate::model::{
     Arrival, Conducted, Edit, EntityName, Failure, FileEffect, Frame, FrameId, GardenPath, HopKind,
     Item, ItemKey, Message, Reply, Return, ReturnTo, clip, folder, limit,
@@ -40,6 +42,7 @@ impl Draft<'_> {
             self.succeed(entity, message.caller);
             return Ok(());
         }
+        let Some(message) = self.wake(step, message)? else { return Ok(()) };
         let folder = message.caller.folder.clone().unwrap_or_else(|| self.run_folder(&message));
         let frame = Frame {
             id: FrameId(step.attempt.id.0),
@@ -128,6 +131,9 @@ impl Draft<'_> {
             self.abandon(frame, |key| cancelled.binary_search(&key).is_ok());
         }
         self.send_errands(frame, &requests);
+        if let (Course::Standing(reaction), Some(end)) = (&conductor.plan.course, &end) {
+            self.end_wake(frame, reaction, end);
+        }
         match end {
             None => {
                 self.engine.conductors.borrow_mut().insert(frame.id, conductor);

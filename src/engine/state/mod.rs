@@ -1,5 +1,6 @@
 //! The items, and the indexes that are derived from them.
 
+mod turns;
 mod upkeep;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -51,6 +52,7 @@ pub struct State {
     inbox: BTreeSet<(u64, AskId)>,
     suggestions: BTreeSet<(Digest, u64, AskId)>,
     tallies: HashMap<EntityName, Tally>,
+    lines: HashMap<EntityName, turns::Line>,
     next_order: u64,
 }
 
@@ -180,7 +182,10 @@ impl State {
 
     /// Whether it waits for nothing but its turn.
     pub fn is_in_line(&self, message: &Message) -> bool {
-        message.stage == Stage::Ready && !message.is_held && !self.hoppers.is_taken(message.id)
+        message.stage == Stage::Ready
+            && !message.is_held
+            && !self.hoppers.is_taken(message.id)
+            && self.ahead_of(message).is_none()
     }
 
     pub fn overdue(&self, now: Timestamp) -> impl Iterator<Item = &Arc<Ask>> {

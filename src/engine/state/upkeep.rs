@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Members, State};
+use super::{Members, State, turns};
 use crate::model::{AskKind, Item, ItemKey, Message, RunId, Stage};
 
 impl State {
@@ -56,6 +56,9 @@ impl State {
                 }
                 match message.stage {
                     Stage::Ready | Stage::Started { .. } if message.is_held => {}
+                    Stage::Ready | Stage::Started { .. } if turns::takes_turns(message) => {
+                        self.index_wake(message, present)
+                    }
                     Stage::Ready | Stage::Started { .. } if present => self.hoppers.add(message),
                     Stage::Ready | Stage::Started { .. } => self.hoppers.remove(message),
                     Stage::Timed(due) => mark(&mut self.timers, (due, message.id), present),
@@ -64,6 +67,7 @@ impl State {
             }
             Item::Frame(frame) if !frame.failed => {
                 count(&mut self.tallies.entry(frame.entity.clone()).or_default().frames);
+                self.index_turn(frame, present);
             }
             Item::Return(returned) => {
                 count(self.returned.entry(returned.to.frame).or_default());
@@ -101,7 +105,7 @@ impl State {
     }
 }
 
-fn mark<T: Ord>(set: &mut BTreeSet<T>, member: T, present: bool) {
+pub(super) fn mark<T: Ord>(set: &mut BTreeSet<T>, member: T, present: bool) {
     if present {
         set.insert(member);
     } else {

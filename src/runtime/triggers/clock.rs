@@ -25,6 +25,8 @@ fn next_turn(trigger: &Trigger, fired: Timestamp, zone: TimeZone) -> Option<Time
     match trigger {
         Trigger::Every(period) => fired.checked_add(*period).ok(),
         Trigger::Cron(line) => {
+            let (named, line) = Trigger::zoned(line);
+            let zone = named.map_or(Ok(zone), TimeZone::get).ok()?;
             // As in Vixie cron, `30 1,13 * * *` runs once at half past one when that hour comes twice.
             let cron = CronParser::builder()
                 .fixed_time_rule(FixedTimeRule::NoWildcard)
@@ -52,6 +54,11 @@ impl Runtime {
     pub(super) fn arm_clocks(&mut self, clocks: Vec<(Source, Trigger)>) {
         self.triggers.clocks.clear();
         for (source, trigger) in clocks {
+            if let Trigger::Cron(line) = &trigger
+                && let Some(Err(why)) = Trigger::zoned(line).0.map(TimeZone::get)
+            {
+                self.warn(format!("`{}` of {} is off: {why}", source.title, source.entity));
+            }
             // A new trigger has missed nothing: it counts from now.
             let fired = self.marked(&source, TriggerMark::Fired).unwrap_or_else(|| {
                 let now = Timestamp::now();

@@ -1,4 +1,4 @@
-//! `When posted`: `POST /hooks/NAME`, answered only once its message is on disk.
+//! `When posted`: `POST /hooks/NAME` or a path of its own, answered only once its message is on disk.
 
 use std::collections::HashMap;
 use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4};
@@ -72,15 +72,23 @@ impl Hooks {
 
     /// Listens once there is a hook with a secret. Gives warnings.
     pub fn arm(&mut self, posted: HashMap<String, Vec<Source>>) -> Vec<String> {
-        let (mut hooks, mut warnings) = (HashMap::new(), Vec::new());
+        let (mut hooks, mut warnings) = (HashMap::<_, Hook>::new(), Vec::new());
         for (name, sources) in posted {
-            let own = format!("{HOOK_SECRET}_{}", name.to_uppercase().replace('-', "_"));
+            let own = format!(
+                "{HOOK_SECRET}_{}",
+                name.trim_matches('/').to_uppercase().replace(['-', '/', '.', '+'], "_")
+            );
+            let path = if name.starts_with('/') { name } else { format!("/hooks/{name}") };
             let mut secrets =
                 [&own, HOOK_SECRET].into_iter().filter_map(|name| std::env::var(name).ok());
             match secrets.find(|secret| !secret.is_empty()) {
-                Some(secret) => _ = hooks.insert(name, Hook { secret, sources }),
+                Some(secret) => hooks
+                    .entry(path)
+                    .or_insert(Hook { secret, sources: Vec::new() })
+                    .sources
+                    .extend(sources),
                 None => warnings.push(format!(
-                    "/hooks/{name} is off, since it has no secret: set {own} or {HOOK_SECRET}"
+                    "{path} is off, since it has no secret: set {own} or {HOOK_SECRET}"
                 )),
             }
         }
@@ -98,9 +106,8 @@ impl Hooks {
         let listener = std::net::TcpListener::bind(self.wanted)?;
         listener.set_nonblocking(true)?;
         let bound = listener.local_addr()?;
-        let router = Router::new()
-            .route("/hooks/{name}", routing::post(post))
-            .with_state(self.endpoint.clone());
+        let router =
+            Router::new().route("/{*path}", routing::post(post)).with_state(self.endpoint.clone());
         tokio::spawn(
             axum::serve(tokio::net::TcpListener::from_std(listener)?, router).into_future(),
         );
@@ -120,11 +127,12 @@ const NOT_TAKEN: Refused =
 
 async fn post(
     State(endpoint): State<Endpoint>,
-    Path(name): Path<String>,
+    Path(path): Path<String>,
     headers: HeaderMap,
     body: Body,
 ) -> Result<(StatusCode, [(header::HeaderName, &'static str); 1], String), Refused> {
-    let hook = endpoint.hooks.borrow().get(&name).cloned().ok_or(UNKNOWN)?;
+    let path = format!("/{path}");
+    let hook = endpoint.hooks.borrow().get(&path).cloned().ok_or(UNKNOWN)?;
     let body = authentic_body(&endpoint, &hook.secret, &headers, body).await?;
     let id = DELIVERY_IDS
         .iter()
@@ -132,7 +140,7 @@ async fn post(
     let mut runs = Vec::new();
     let mut is_new = false;
     for source in &hook.sources {
-        let key = id.map(|id| format!("/hooks/{name} {id}"));
+        let key = id.map(|id| format!("{path} {id}"));
         let message = Incoming { key, ..source.message([("body", body.as_str().into())]) };
         let (respond, response) = oneshot::channel();
         endpoint.posts.send(Post { message, respond }).map_err(|_| NOT_TAKEN)?;

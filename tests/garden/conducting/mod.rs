@@ -2,6 +2,7 @@
 
 mod calling;
 mod debugging;
+mod reactor;
 mod roots;
 mod sample;
 mod scripts;
