@@ -70,7 +70,10 @@ impl Journal {
             Ok(found) => found,
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok((None, Former::Absent)),
             Err(_) => {
-                return Ok((fs::File::open(file).and_then(Digest::of_reader).ok(), Former::Present));
+                return Ok((
+                    fs::File::open(file).and_then(Digest::of_reader).ok(),
+                    Former::Present,
+                ));
             }
         };
         let digest = Some(Digest::of(&found));
