@@ -90,7 +90,7 @@ impl Launcher {
     fn search_path(&self) -> io::Result<SearchPath> {
         let bin = self.bin();
         // A keeper that could not make it would pass for a step that failed.
-        process::open_lock(&self.root).map_err(cannot("write .garden/keepers.lock"))?;
+        process::make_lock(&self.root).map_err(cannot("write .garden/keepers.lock"))?;
         self.link_in(&bin).map_err(cannot("link `garden` into .garden/bin"))?;
         let folder = File::open(&bin)?;
         let value = before_path(if has_colon(&bin) { process::alias(&folder) } else { bin });

@@ -14,7 +14,7 @@ use rustix::process::{Pid, Signal, WaitOptions, wait, waitpid};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::low_level::pipe;
 
-use super::{CANNOT_RUN, NOT_FOUND, confine, linux, open_lock, shell_host, status_number};
+use super::{CANNOT_RUN, NOT_FOUND, confine, linux, lock_path, shell_host, status_number};
 
 /// The status of a step whose processes the keeper had to kill.
 pub const KILLED: i32 = 128 + Signal::KILL.as_raw();
@@ -80,7 +80,7 @@ impl Watch {
         rustix::process::setsid()?;
         linux::adopt_orphans()?;
         linux::rename_to_keeper()?;
-        let lock = open_lock(root)?;
+        let lock = File::open(lock_path(root))?;
         lock.lock_shared()?;
         let watch = Self {
             control: io::stdin().as_fd().try_clone_to_owned()?.into(),

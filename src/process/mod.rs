@@ -33,9 +33,10 @@ pub fn wait_for_keepers(root: &Path) -> io::Result<()> {
     }
 }
 
-/// The file that every keeper holds a shared lock on.
-pub fn open_lock(root: &Path) -> io::Result<File> {
-    File::options().create(true).append(true).open(lock_path(root))
+/// Makes the file that every keeper holds a shared lock on. They only read it, so that a bad disk
+/// stops the runtime, and fails no step.
+pub fn make_lock(root: &Path) -> io::Result<()> {
+    File::options().create(true).append(true).open(lock_path(root)).map(drop)
 }
 
 fn lock_path(root: &Path) -> PathBuf {
