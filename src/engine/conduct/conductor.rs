@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::key_of;
+use super::{UNNAMED, key_of};
 use crate::contract::{CallKey, Fault, Machine, Plan, Request, Returned, Turn, Writing};
 use crate::engine::Engine;
 use crate::language::Method;
@@ -109,8 +109,8 @@ fn outcome(reply: &Reply, key: CallKey) -> Result<String, Fault> {
         }
         _ => match (text.and_then(folder::named_error), &reply.failure) {
             (Some((name, message)), _) => fault(name, message),
-            (None, Some(failure)) => fault("failed", &failure.reason),
-            (None, None) => fault("failed", text.unwrap_or_default()),
+            (None, Some(failure)) => fault(UNNAMED, &failure.reason),
+            (None, None) => fault(UNNAMED, text.unwrap_or_default()),
         },
     }
 }

@@ -29,6 +29,9 @@ use crate::model::{
 /// Not a call that the machine made: its return only has the frame looked at again.
 pub(super) const REMINDER: usize = usize::MAX;
 
+/// What the log calls a failure that no contract names.
+const UNNAMED: &str = "failed";
+
 fn key_of(to: ReturnTo) -> CallKey {
     CallKey(to.call as u64)
 }
@@ -178,11 +181,12 @@ impl Draft<'_> {
         if let Some(conducted) = &mut frame.conducted {
             conducted.culprits = culprits.iter().map(|key| key.0 as usize).collect();
         }
+        let reason = if name == UNNAMED { message.clone() } else { format!("{name}: {message}") };
         let failure = Failure {
             entity: frame.entity.clone(),
             method: frame.call.method.clone(),
             status: 1,
-            reason: clip(&format!("{name}: {message}"), limit::INLINE_BYTES / 2),
+            reason: clip(&reason, limit::INLINE_BYTES / 2),
         };
         let reply = self.reply(1, &folder::error_text(&name, &message), &frame.entity);
         let returning = Returning {
