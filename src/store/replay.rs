@@ -105,9 +105,18 @@ fn offset(effect: &FileEffect) -> usize {
 
 /// Adds whatever of each append is not there yet.
 fn appended(mut content: Vec<u8>, appends: &[&FileEffect]) -> Vec<u8> {
+    let mut lowest_later = vec![usize::MAX; appends.len()];
+    for index in (1..appends.len()).rev() {
+        lowest_later[index - 1] = lowest_later[index].min(offset(appends[index]));
+    }
     let mut from = 0;
-    for effect in appends {
+    for (effect, later) in appends.iter().zip(lowest_later) {
         let text = effect.text.as_bytes();
+        if later < offset(effect).saturating_add(text.len()) {
+            let [start, cut] = [offset(effect).min(later), later].map(|at| at.max(from));
+            from = put_back(&mut content, text, start, cut);
+            continue;
+        }
         let start = offset(effect).max(from);
         // A later sector can reach the disk before an earlier one.
         let room = content.get_mut(start..).unwrap_or_default();
@@ -127,6 +136,18 @@ fn appended(mut content: Vec<u8>, appends: &[&FileEffect]) -> Vec<u8> {
         };
     }
     content
+}
+
+/// For an append that had gone from the file, wholly or from `cut` on, when a later one was made
+/// there, as after a failed sync. Gives where it ends.
+fn put_back(content: &mut Vec<u8>, text: &[u8], start: usize, cut: usize) -> usize {
+    let [start, cut] = [start, cut].map(|at| at.min(content.len()));
+    if let Some(at) = [start, cut].into_iter().find(|&at| content[at..].starts_with(text)) {
+        return at + text.len();
+    }
+    let rest = text.strip_prefix(&content[start..cut]).unwrap_or(text);
+    content.splice(cut..cut, rest.iter().copied());
+    cut + rest.len()
 }
 
 /// Whether the file is as it was before one of the writes, or part of the way through the effects.
@@ -162,6 +183,19 @@ mod tests {
             assert_eq!(resolved(&whole[..cut], &effects), (whole.into(), true));
             let padded = format!("{:\0<8}", &whole[..cut]);
             assert_eq!(resolved(&padded, &effects), (whole.into(), true));
+        }
+    }
+
+    #[test]
+    fn appends_that_a_failed_sync_lost_go_back_before_those_that_took_their_place() {
+        let whole = "..one\ntwo\nthree\none\n";
+        for kept in 2..=10 {
+            let texts = [("one\n", 2), ("two\n", 6), ("three\n", kept), ("one\n", kept + 6)];
+            let effects = texts.map(|(text, at)| effect(text, Edit::Append { at }));
+            let remains = &whole[..kept as usize];
+            for found in [remains, &format!("{remains}three\none\n"), whole] {
+                assert_eq!(resolved(found, &effects), (whole.into(), true), "{found:?}");
+            }
         }
     }
 
