@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::State;
 use crate::console::text::words;
-use crate::model::{EntityName, HopKind, RunId, Spent};
+use crate::model::{Activation, EntityName, HopKind, RunId, Spent};
 use crate::protocol::EntityView;
 
 pub struct Course<'a> {
@@ -23,7 +23,7 @@ pub struct Course<'a> {
 pub struct Node<'a> {
     pub calls: usize,
     pub open: usize,
-    /// Of its last return.
+    /// Of its last return, or else its last step.
     pub status: Option<i32>,
     pub reason: Option<&'a str>,
     pub took: Duration,
@@ -63,20 +63,17 @@ impl State {
             nodes: HashMap::new(),
         };
         for moment in self.history.moments().filter(|moment| Some(moment.run) == run) {
-            match &moment.activation {
-                Some(step)
-                    if Some(&step.entity) == name && step.cost.is_none() && !course.is_whole =>
-                {
-                    course.is_whole = true;
-                }
-                Some(step) => {
-                    let node = course.nodes.entry(&step.entity).or_default();
-                    node.took += words::between(step.started, moment.at);
-                    node.spent =
-                        node.spent.into_iter().chain(step.cost.map(Spent::from)).reduce(Add::add);
-                    node.reason = step.reason.as_deref();
-                }
-                None => {}
+            let is_start =
+                |step: &&Activation| Some(&step.entity) == name && step.call.method == "run";
+            course.is_whole |= moment.activation.iter().any(|step| is_start(&step));
+            if let Some(step) = moment.activation.as_ref().filter(|step| !is_start(step)) {
+                let node = course.nodes.entry(&step.entity).or_default();
+                node.took += words::between(step.started, moment.at);
+                node.spent =
+                    node.spent.into_iter().chain(step.cost.map(Spent::from)).reduce(Add::add);
+                node.reason = step.reason.as_deref();
+                // A responsibility is woken, not called, so no return tells how it ended.
+                node.status = node.status.filter(|_| node.calls > 0).or(Some(step.status));
             }
             for hop in &moment.hops {
                 match (&hop.kind, &hop.from) {
@@ -88,6 +85,7 @@ impl State {
                         let node = course.nodes.entry(from).or_default();
                         (node.open, node.status) = (node.open.saturating_sub(1), Some(*status));
                     }
+                    (HopKind::Chirp { .. }, _) => course.is_whole = true,
                     (HopKind::Retry { .. }, _) => {
                         let node = course.nodes.entry(&hop.to).or_default();
                         node.open = node.open.max(1);

@@ -104,7 +104,7 @@ fn lower(entity: &EntityName, component: &Component, network: &Network) -> Gener
             .collect::<BTreeSet<_>>()
             .into_iter()
             .collect(),
-        graph: graph(component),
+        graph: if component.standing.is_some() { network.graph(entity) } else { graph(component) },
         needs: needs(component),
         run_inputs: inputs.filter(|port| port.takes_runs).map(|port| port.name.clone()).collect(),
         persistence: service.and_then(|service| service.persistence),

@@ -9,7 +9,7 @@ use crate::contract::read::says_optional;
 use crate::contract::standing::{ATOMIC, Subscription, WakeSource};
 use crate::contract::{Component, Kind, Standing};
 use crate::language::is_name_character;
-use crate::model::{EntityName, wake};
+use crate::model::{EntityName, GraphNode, wake};
 
 /// The one part of a state in which Maintains names none.
 const WHOLE: &str = "state";
@@ -132,6 +132,17 @@ impl<'l> Network<'l> {
                 }
             }
         }
+    }
+
+    /// Empty for a node that depends on none.
+    pub fn graph(&self, node: &EntityName) -> Vec<GraphNode> {
+        let nodes: IndexSet<_> = self.levels(node).into_iter().flatten().collect();
+        let with_edges = |&entity: &&EntityName| {
+            let producers = self.members[entity].producers().into_iter();
+            let after = producers.filter_map(|producer| nodes.get_index_of(producer)).collect();
+            GraphNode { entity: entity.clone(), after }
+        };
+        nodes.iter().filter(|_| nodes.len() > 1).map(with_edges).collect()
     }
 
     /// All that the node depends on, each level after its producers, and then the node.

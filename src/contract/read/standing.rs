@@ -43,6 +43,13 @@ pub fn read(
     }
     let otherwise = if kind == Kind::Gateway { WakeSource::External } else { WakeSource::Input };
     faults.extend(id.as_ref().and_then(check_id));
+    for item in part.statements(&[Topic::Receives]) {
+        if item.setting().is_some_and(|(key, _)| key == "event") {
+            let fault =
+                Fault::warning(item.place, "`Event` filters nothing: every payload wakes it");
+            faults.push(fault.suggest("have the sender post only these events"));
+        }
+    }
     Standing {
         id: id.map(|id| id.text),
         fingerprint: format!("sha256:{}", hex::encode(Sha256::digest(&service.prose))),

@@ -5,6 +5,7 @@ use std::fs;
 use serde_json::Value as Json;
 
 use super::{garden, worked};
+use crate::console_pty::Console;
 use crate::support::{Garden, column, text, wait_until};
 use crate::webhooks::{BEARER, Server, serve};
 
@@ -281,4 +282,20 @@ fn an_ambiguous_fulfillment_or_a_missing_input_spends_nothing() {
     let garden = guests("`thanks`");
     garden.run(&["run", "reviews.prose.md", "event=x"]).exits(1).says("nothing has given `venue`");
     assert!(!garden.methods().contains(&"judge".into()));
+}
+
+#[test]
+fn the_console_draws_a_chain_as_a_graph() {
+    let garden = kitchen("");
+    garden.write("../open", "");
+    garden.run(&["run", "bill.prose.md"]).exits(0);
+    let mut console = Console::open(&garden, &[]);
+    console.shows("Source  Graph").press("h").shows("bill  3 of 3 done").shows("✓ orders");
+    console.press("q").ends();
+}
+
+#[test]
+fn an_event_that_filters_nothing_is_warned_of() {
+    let door = node("door", "gateway", &[("Receives", "- POST /in\n- Event: star")]);
+    of(&[door], "").run(&["check"]).exits(0).says("door.prose.md:9").says("filters nothing");
 }
