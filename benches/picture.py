@@ -1,6 +1,6 @@
 """Pictures of the console.
 
-With no arguments, drives the real console through the sample sprint and paints the README's picture.
+With no arguments, drives the real console through the sample sprint for the README's picture.
 Given files that the snapshot tests recorded, paints each beside itself.
 """
 
