@@ -70,7 +70,10 @@ impl Server {
         let listen = |root: &PathBuf| {
             let address = Address::of(root)?;
             // The lock is ours, so a socket that is there was left by a runtime that was killed.
-            fs::remove_file(&address.path).ok();
+            match fs::remove_file(&address.path) {
+                Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+                _ => {}
+            }
             let listener = UnixListener::bind(&address.path)?;
             fs::set_permissions(&address.path, Permissions::from_mode(0o600))?;
             io::Result::Ok((address, tokio::spawn(accept(listener, connection))))
