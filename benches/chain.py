@@ -7,17 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from harness import TARGET, Timing, expect, scratch_garden, timed
+from harness import PROGRAM, TARGET, Timing, expect, scratch_garden, timed
 
-PROGRAM = """\
-# To count with left
-
-```python
-effects.append("lines", "x\\n")
-```
-
-If {{left}} > 1, Do count with left = {{left}} - 1
-"""
 LEAST_RATIO = 2
 MOST_MB = 40
 

@@ -4,8 +4,7 @@ import statistics
 import subprocess
 from pathlib import Path
 
-from chain import PROGRAM
-from harness import ENVIRONMENT, GARDEN, scratch_garden, timed
+from harness import ENVIRONMENT, GARDEN, PROGRAM, scratch_garden, timed
 
 ROUNDS = 9
 # Entities, and activations in history.

@@ -14,8 +14,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from chain import PROGRAM
-from harness import ENVIRONMENT, GARDEN, TARGET, expect, scratch_garden, timed
+from harness import ENVIRONMENT, GARDEN, PROGRAM, TARGET, expect, scratch_garden, timed
 from terminal import Terminal, console
 
 ENTITIES, RUNS, STEPS = 1_000, 20, 50_000

@@ -15,6 +15,16 @@ TARGET = Path(__file__).resolve().parent.parent / "target"
 GARDEN = TARGET / "release" / "garden"
 # The same interpreter as the peers use.
 ENVIRONMENT = {**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+# A chain of Python steps that each append a line.
+PROGRAM = """\
+# To count with left
+
+```python
+effects.append("lines", "x\\n")
+```
+
+If {{left}} > 1, Do count with left = {{left}} - 1
+"""
 
 
 @dataclass
