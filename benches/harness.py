@@ -1,6 +1,7 @@
 """Scratch gardens on the disk that holds the checkout, and timed runs of the release binary."""
 
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -46,17 +47,22 @@ def scratch_garden(files: dict[str, str]) -> Iterator[Path]:
 
 
 def timed(root: Path, *args: str) -> Timing:
+    return timed_command(root, [str(GARDEN), *args])
+
+
+def timed_command(
+    root: Path, command: list[str], environment: dict[str, str] = ENVIRONMENT
+) -> Timing:
     """The whole process, from its start to its exit, with progress going to a file."""
     with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
         began = time.perf_counter()
-        command = [str(GARDEN), *args]
-        process = subprocess.Popen(command, cwd=root, env=ENVIRONMENT, stdout=stdout, stderr=stderr)
+        process = subprocess.Popen(command, cwd=root, env=environment, stdout=stdout, stderr=stderr)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - began
         process.returncode = os.waitstatus_to_exitcode(status)
         stdout.seek(0)
         stderr.seek(0)
-        expect(process.returncode == 0, f"garden {args[0]} failed:\n{stderr.read()[-2000:]}")
+        expect(process.returncode == 0, f"{shlex.join(command)} failed:\n{stderr.read()[-2000:]}")
         return Timing(seconds, usage.ru_maxrss / 1024, stdout.read())
 
 
