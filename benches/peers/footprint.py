@@ -46,7 +46,8 @@ def measure(contestant: Contestant, job: Job) -> Footprint:
         while not running.done():
             time.sleep(0.02)
             for pid in children(os.getpid()):
-                peak.first_mb = max(peak.first_mb, megabytes(pid, "status", "VmHWM"))
+                # The latest, since until it execs a child shows this process's peak.
+                peak.first_mb = megabytes(pid, "status", "VmHWM") or peak.first_mb
                 peak.all_mb = max(peak.all_mb, tree_mb(pid))
         running.result()
     return peak

@@ -1,7 +1,8 @@
 """Reads from a trace whether a sync lies between each step of a flow and the next.
 
 A step shows as the write of its line. The sync must begin after that write and succeed before the
-flow's next. The trace does not show what the sync held; the power-cut tests cover that.
+flow's next. The trace does not show what the sync held; the power-cut tests cover that. An effect
+is written after its step's commit, so for effects this shows only that no two share a sync.
 """
 
 import re
