@@ -6,21 +6,17 @@ import math
 import os
 import random
 import re
-import shutil
 import statistics
 import subprocess
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import ENVIRONMENT, GARDEN, PROGRAM, TARGET, expect, scratch_garden, timed
+from harness import ENVIRONMENT, GARDEN, expect, scratch_garden, timed
+from large import RUNS, STEPS, long_history
 from terminal import Terminal, console
 
-ENTITIES, RUNS, STEPS = 1_000, 20, 50_000
-SPIN = (
-    "# To spin with n, last\n\nIf {{n}} < {{last}}, Do spin with n = {{n}} + 1, last = {{last}}\n"
-)
 # Each line is 100 bytes, and says how many have gone before it.
 FLOOD = """\
 # To flood with rate, megabytes
@@ -79,22 +75,8 @@ def setting(root: Path, attached: bool) -> Iterator[Setting]:
             server.terminate()
 
 
-@contextmanager
-def long_history() -> Iterator[Path]:
-    """Step n of the million has the argument `n`. It is made once, and kept."""
-    root = TARGET / "console-history"
-    if not (root / "complete").exists():
-        print("making a million activations", flush=True)
-        shutil.rmtree(root, ignore_errors=True)
-        files = {f"e{n}/entity.md": PROGRAM for n in range(1, ENTITIES)}
-        with scratch_garden({**files, "e0/entity.md": SPIN}) as scratch:
-            for first in range(0, RUNS * STEPS, STEPS):
-                message = f"do spin with n = {first + 1}, last = {first + STEPS}"
-                timed(scratch, "run", "--quiet", "e0", message)
-            scratch.rename(root)
-        timed(root, "run", "--quiet")
-        (root / "complete").touch()
-    yield root
+def at_rest() -> AbstractContextManager[Path]:
+    return nullcontext(long_history())
 
 
 def flooding() -> AbstractContextManager[Path]:
@@ -220,9 +202,9 @@ def memory(root: Path, where: Setting) -> None:
 
 
 PARTS = {
-    "start": (long_history, first_frame),
-    "idle": (long_history, idle),
-    "paging": (long_history, paging),
+    "start": (at_rest, first_frame),
+    "idle": (at_rest, idle),
+    "paging": (at_rest, paging),
     "flood": (flooding, keys_in_a_flood),
     "memory": (flooding, memory),
 }

@@ -46,23 +46,24 @@ def scratch_garden(files: dict[str, str]) -> Iterator[Path]:
         yield Path(scratch)
 
 
-def timed(root: Path, *args: str) -> Timing:
-    return timed_command(root, [str(GARDEN), *args])
+def timed(root: Path, *args: str, status: int = 0) -> Timing:
+    return timed_command(root, [str(GARDEN), *args], status=status)
 
 
 def timed_command(
-    root: Path, command: list[str], environment: dict[str, str] = ENVIRONMENT
+    root: Path, command: list[str], environment: dict[str, str] = ENVIRONMENT, status: int = 0
 ) -> Timing:
     """The whole process, from its start to its exit, with progress going to a file."""
     with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
         began = time.perf_counter()
         process = subprocess.Popen(command, cwd=root, env=environment, stdout=stdout, stderr=stderr)
-        _, status, usage = os.wait4(process.pid, 0)
+        _, ended, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - began
-        process.returncode = os.waitstatus_to_exitcode(status)
+        process.returncode = os.waitstatus_to_exitcode(ended)
         stdout.seek(0)
         stderr.seek(0)
-        expect(process.returncode == 0, f"{shlex.join(command)} failed:\n{stderr.read()[-2000:]}")
+        failure = f"{shlex.join(command)} gave {process.returncode}:\n{stderr.read()[-2000:]}"
+        expect(process.returncode == status, failure)
         return Timing(seconds, usage.ru_maxrss / 1024, stdout.read())
 
 
