@@ -3,9 +3,11 @@
 //! A failure leaves the message and the frames that it passes through where they are, marked as
 //! failed, so that the run can be retried from that point. They go once a caller handles it.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
+use serde::Serializer;
+
+use super::Engine;
 use super::draft::Draft;
 use crate::language::{Method, OnFailure};
 use crate::model::{
@@ -26,6 +28,21 @@ impl Returning {
         let reply = caller.carried.take().unwrap_or_else(|| Reply::new(0, ""));
         let reply = Reply { status: 0, statuses: None, failure: None, ..reply };
         Self { from: from.clone(), caller, reply, wreck: None }
+    }
+}
+
+impl Engine {
+    /// A reply that waits for its join leaves a long text to its file.
+    fn without_long_text(&self, mut reply: Reply) -> Reply {
+        if let Some((world, file)) = self.surroundings.as_ref().zip(reply.file.as_ref()) {
+            reply.text.take_if(|text| text.len() > limit::INLINE_BYTES && world.has_reply(file));
+        }
+        reply
+    }
+
+    fn with_text(&self, reply: &Reply) -> Reply {
+        let read = || self.surroundings.as_ref()?.reply_text(reply.file.as_ref()?);
+        Reply { text: reply.text.clone().or_else(read), ..reply.clone() }
     }
 }
 
@@ -66,6 +83,7 @@ impl Draft<'_> {
             }
             let (returned, of, status) =
                 (state.returned(frame.id) + 1, frame.calls(), reply.status);
+            let reply = if returned < of { self.engine.without_long_text(reply) } else { reply };
             self.put(Item::Return(
                 Return { to, entity: frame.entity.clone(), reply, wreck, arrival: None }.into(),
             ));
@@ -155,7 +173,7 @@ impl Draft<'_> {
     ) -> (Resume, Reply) {
         let mut resume = frame.resume.clone();
         let reply = match returns {
-            [only] if !frame.joins => self.filed(only.reply.clone(), from),
+            [only] if !frame.joins => self.filed(self.engine.with_text(&only.reply), from),
             all => self.array(all, &frame.entity),
         };
         let mut rest = returns;
@@ -165,7 +183,7 @@ impl Draft<'_> {
             let Some(name) = &slot.name else { continue };
             let result = match own {
                 _ if frame.slots.len() == 1 && frame.joins == slot.each.is_some() => reply.clone(),
-                [only] if slot.each.is_none() => self.filed(only.reply.clone(), &frame.entity),
+                [only] if slot.each.is_none() => self.filed(self.engine.with_text(&only.reply), &frame.entity),
                 each => self.array(each, &frame.entity),
             };
             resume.results.insert(name.clone(), result);
@@ -179,19 +197,23 @@ impl Draft<'_> {
         // Text past a limit stays in its file, and its path stands in for it.
         let (mut room, mut is_whole) = (limit::STEP_BYTES, true);
         let texts = replies().map(|reply| {
+            let reply = self.engine.with_text(reply);
             let text = reply.choice.as_deref().or(reply.text.as_deref()).map(str::trim);
             match text.filter(|text| text.len() <= room.max(limit::INLINE_BYTES)) {
                 Some(text) => {
                     room = room.saturating_sub(text.len());
-                    Some(Cow::Borrowed(text))
+                    Some(text.to_owned())
                 }
                 None => {
                     is_whole = false;
-                    Some(reply.file.as_ref()?.under(&self.engine.root).display().to_string().into())
+                    Some(reply.file.as_ref()?.under(&self.engine.root).display().to_string())
                 }
             }
         });
-        let text = serde_json::to_string(&texts.collect::<Vec<_>>()).unwrap_or_default();
+        // One at a time, so that only the array is ever whole in memory.
+        let mut text = Vec::new();
+        _ = serde_json::Serializer::new(&mut text).collect_seq(texts);
+        let text = String::from_utf8_lossy(&text);
         let failed = replies().find(|reply| reply.status != 0);
         let reply = self.reply(failed.map_or(0, |reply| reply.status), &text, entity);
         let reply = self.filed(reply, entity);

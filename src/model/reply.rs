@@ -13,7 +13,8 @@ use super::{Args, EntityName, GardenPath, limit};
 pub struct Reply {
     pub status: i32,
     /// `None` past [`limit::MESSAGE_BYTES`]. Text past [`limit::INLINE_BYTES`] always has a file
-    /// and is stored only there; the store reads it back when it loads the reply.
+    /// and is stored only there; the store reads it back when it loads the reply. One that waits
+    /// for a join is read back by the join.
     #[serde(serialize_with = "only_short_text")]
     pub text: Option<Arc<str>>,
     /// Short replies get a file only once a name is bound to them.

@@ -2,10 +2,13 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::Runtime;
 use crate::engine::Surroundings;
 use crate::language::Need;
+use crate::store;
+use crate::model::GardenPath;
 use crate::model::folder;
 use crate::workspace;
 
@@ -22,6 +25,14 @@ impl Surroundings for Host {
 
     fn user_root(&self) -> Option<PathBuf> {
         Some(std::env::home_dir().filter(|_| !self.is_copy)?.join(folder::PROSE_ROOT))
+    }
+
+    fn has_reply(&self, file: &GardenPath) -> bool {
+        file.under(&self.root).is_file()
+    }
+
+    fn reply_text(&self, file: &GardenPath) -> Option<Arc<str>> {
+        store::reply_text(&self.root, file)
     }
 }
 

@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use indexmap::IndexSet;
 
 use crate::engine::Engine;
 use crate::language::{Entity, Judge, Need};
-use crate::model::Args;
+use crate::model::{Args, GardenPath};
 
 const MOST_TOLD: usize = 20;
 
@@ -18,6 +19,11 @@ pub trait Surroundings {
 
     /// Where the user's own state is kept, if this garden may use it.
     fn user_root(&self) -> Option<PathBuf>;
+
+    /// Whether a reply's file has been written.
+    fn has_reply(&self, file: &GardenPath) -> bool;
+
+    fn reply_text(&self, file: &GardenPath) -> Option<Arc<str>>;
 }
 
 impl Engine {
