@@ -8,7 +8,7 @@ use super::draft::Draft;
 use super::{Engine, Exhibits, Step};
 use crate::model::{
     Activation, ActivationId, Animator, Answer, AskKind, Attempt, Captured, Cost, Detail, Ending,
-    EntityName, Finished, Held, HopKind, Ledger, Message, Outcome, Record, Stage, Value, clip,
+    EntityName, Finished, Held, HopKind, Item, Ledger, Message, Outcome, Record, Stage, Value, clip,
     limit,
 };
 
@@ -41,8 +41,8 @@ impl Engine {
             let notice = AskKind::Notice { channel: step.message.label(), suggests: None };
             // A loop or a retry would say the same thing each time.
             let text = Value::from(text);
-            if !self.state.inbox().any(|open| open.entity == step.entity.name && open.text == text)
-            {
+            let is_same = |item: &Item| matches!(item, Item::Ask(open) if open.text == text);
+            if !self.state.items_in(&step.entity.name).any(is_same) {
                 draft.ask(&step.entity.name, text, notice);
             }
         }

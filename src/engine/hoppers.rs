@@ -67,10 +67,10 @@ impl Hoppers {
         self.hoppers.get(entity).is_none_or(|hopper| hopper.capacity == 0)
     }
 
-    /// The entities that hold at least one message.
-    pub fn holding(&self) -> impl Iterator<Item = &EntityName> {
-        let holds = |hopper: &Hopper| hopper.capacity == 0 && !hopper.waiting.is_empty();
-        self.hoppers.iter().filter(move |(_, hopper)| holds(hopper)).map(|(entity, _)| entity)
+    /// Whether it is among those that wait.
+    pub fn has(&self, message: &Message) -> bool {
+        let hopper = self.hoppers.get(&message.entity);
+        hopper.is_some_and(|hopper| hopper.waiting.contains(&(message.order, message.id)))
     }
 
     pub(super) fn set_capacities<'a>(

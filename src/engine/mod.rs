@@ -97,6 +97,8 @@ pub enum Input {
 pub struct Engine {
     root: PathBuf,
     garden: Arc<Garden>,
+    /// The `When needed` methods, by entity and title.
+    listeners: Vec<(EntityName, String)>,
     state: State,
     /// Never stored: after a restart their messages are simply still waiting.
     running: HashMap<ActivationId, Arc<Step>>,
@@ -122,6 +124,7 @@ impl Engine {
         let mut engine = Self {
             root: root.to_owned(),
             garden: garden.clone(),
+            listeners: Vec::new(),
             state: State::new(root),
             running: HashMap::new(),
             meters: HashMap::new(),
@@ -144,6 +147,7 @@ impl Engine {
         self.state.hoppers.set_capacities(mended.map(|e| (&e.name, e.settings.concurrency)));
         self.state.hoppers.unstall_all();
         self.pinned.get_mut().clear();
+        self.listeners = garden.entities.values().flat_map(|it| receive::listening(it)).collect();
         self.garden = garden;
     }
 
@@ -202,7 +206,8 @@ impl Engine {
 
     /// Whether anything of `run` will happen without a person.
     pub fn is_busy_with(&self, run: RunId) -> bool {
-        self.awaited_by(run).into_iter().any(|run| self.can_go_on(run))
+        // The first answer is the usual one, and needs no look at the rest of a wide run.
+self.can_go_on(run) || self.awaited_by(run).into_iter().any(|run| self.can_go_on(run))
     }
 
     /// The run, and those whose wakes its own are waiting behind.

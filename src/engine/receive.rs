@@ -126,16 +126,14 @@ impl Engine {
     pub fn needed_by(&self, record: &Record) -> Vec<Incoming> {
         let mut incoming = Vec::new();
         for ask in record.asks() {
-            let listeners: Vec<_> =
-                self.garden.entities.values().flat_map(|e| listening(e)).collect();
             let trigger = self.state.run(ask.run).and_then(|run| run.trigger.as_ref());
-            if listeners.iter().any(|(_, title)| Some(*title) == trigger) {
+            if self.listeners.iter().any(|(_, title)| Some(title) == trigger) {
                 continue;
             }
             let text = ask.text.clone();
             let args =
                 Args::from([("id".into(), ask.id.to_string().into()), ("text".into(), text)]);
-            incoming.extend(listeners.into_iter().map(|(entity, title)| {
+            incoming.extend(self.listeners.iter().map(|(entity, title)| {
                 let call = Call { method: title.clone(), args: args.clone() };
                 Incoming {
                     trigger: Some(title.clone()),
@@ -151,9 +149,9 @@ fn key_mark(key: &str) -> String {
     format!("key {key}")
 }
 
-fn listening(entity: &Entity) -> impl Iterator<Item = (&EntityName, &String)> {
+pub(super) fn listening(entity: &Entity) -> impl Iterator<Item = (EntityName, String)> {
     let methods = entity.methods.values().filter(|method| method.trigger == Some(Trigger::Needed));
-    methods.map(|method| (&entity.name, &method.name))
+    methods.map(|method| (entity.name.clone(), method.name.clone()))
 }
 
 pub(super) fn within_limit(call: &Call) -> Result<(), String> {

@@ -139,6 +139,9 @@ impl Runtime {
         if let Some(activation) = &moment.activation {
             self.triggers.own_writes.finished(activation.id);
         }
+        if moment.end.is_some() {
+            self.triggers.clocks.run_ended(moment.run);
+        }
         let entry = Arc::new(Entry { seq, moment: moment.clipped() });
         self.waiters.observe(&entry);
         self.stepping.observe(&entry);

@@ -1,5 +1,7 @@
 //! Requests that are answered later: when a run has stopped, or all is at rest.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use indexmap::IndexSet;
 
@@ -56,7 +58,8 @@ impl Waiters {
 impl Runtime {
     /// Call it only when everything is committed.
     pub(super) fn answer_waiters(&mut self) -> Result<()> {
-        if !self.engine.is_busy() && !self.waiters.settling.is_empty() {
+        let awaits_all = |(settle, _): &(Settle, _)| settle.whole_garden || settle.run.is_none();
+        if !self.engine.is_busy() && self.waiters.settling.iter().any(awaits_all) {
             // The last step may have dropped a file that the watcher has not told of yet.
             self.scan_hoppers();
         }
@@ -83,24 +86,20 @@ impl Runtime {
         let (engine, state) = (&self.engine, self.engine.state());
         let awaited = only.map(|run| engine.awaited_by(run));
         let concerns = |run: RunId| awaited.as_ref().is_none_or(|runs| runs.contains(&run));
-        let asks = state.inbox().filter(|ask| concerns(ask.run));
-        let (decisions, notices): (Vec<_>, Vec<_>) = asks.partition(|ask| ask.kind.is_decision());
+        let concerned = awaited.clone().unwrap_or_else(|| state.run_ids().collect());
+        let mut asks: Vec<_> = concerned.iter().flat_map(|&run| state.asks_of(run)).collect();
+        asks.sort_by_key(|ask| (ask.order, ask.id));
+        let (decisions, notices): (Vec<_>, Vec<_>) = asks.into_iter().partition(|ask| ask.kind.is_decision());
         let waiting = decisions.iter().map(|ask| ask.run);
         let runs: IndexSet<_> = match only {
             Some(run) => [run].into(),
             None => self.waiters.troubled.iter().copied().chain(waiting).collect(),
         };
         let failure = |&run: &RunId| Some((run, state.run(run)?.failure.as_deref()?.clone()));
-        let holds = |entity: &&_| {
-            state
-                .hoppers
-                .waiting(entity)
-                .filter_map(|id| state.message(id))
-                .any(|message| concerns(message.run))
-        };
-        let holding = state.hoppers.holding().filter(holds);
-        let stranded =
-            state.run_ids().filter(|run| concerns(*run)).flat_map(|run| engine.stranded(run));
+        let messages = concerned.iter().flat_map(|&run| state.messages_of(run));
+        let held = messages.filter(|it| state.hoppers.holds(&it.entity) && state.hoppers.has(it));
+        let holding = BTreeSet::from_iter(held.map(|message| &message.entity)).into_iter();
+        let stranded = concerned.iter().flat_map(|&run| engine.stranded(run));
         let mut rest = Rest {
             reply: only.and_then(|run| state.run(run)?.reply.clone()),
             failures: runs.iter().filter_map(failure).collect(),

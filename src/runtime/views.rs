@@ -76,14 +76,14 @@ impl Runtime {
         let steps = engine.running().values().filter(|step| step.entity.name == *entity);
         let mut running: Vec<_> = steps.map(|step| &step.message).collect();
         running.sort_by_key(|message| message.order);
-        let timed = || state.timers().map(|(_, message)| message).filter(|m| m.entity == *entity);
+        let timed = state.timers_of(entity);
         let ready = state.hoppers.waiting(entity);
-        let total = running.len() + ready.len() + state.tally(entity).held + timed().count();
+        let total = running.len() + ready.len() + state.tally(entity).held + timed.len();
         let held = state.held().filter(|held| held.entity == *entity && held.stage == Stage::Ready);
         let mut line: Vec<_> =
             ready.filter_map(|id| state.message(id)).take(*limit).chain(held).collect();
         line.sort_by_key(|message| message.order);
-        let later = line.into_iter().chain(timed()).map(|message| (message, false));
+        let later = line.into_iter().chain(timed.filter_map(|id| state.message(id))).map(|message| (message, false));
         let all = running.into_iter().map(|message| (message, true)).chain(later);
         let messages = all.take(*limit).map(|(message, running)| waiting(engine, message, running));
         HopperView { messages: messages.collect(), total }

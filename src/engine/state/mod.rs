@@ -15,6 +15,8 @@ use crate::model::{
     MessageId, MethodText, Return, ReturnTo, Run, RunId, Stage, fold,
 };
 
+type Timers = BTreeSet<(Timestamp, MessageId)>;
+
 #[derive(Default)]
 struct Members {
     keys: BTreeSet<ItemKey>,
@@ -42,8 +44,10 @@ pub struct State {
     items: BTreeMap<ItemKey, Item>,
     pub hoppers: Hoppers,
     runs: HashMap<RunId, Members>,
+    homes: HashMap<EntityName, BTreeSet<ItemKey>>,
     returned: HashMap<FrameId, usize>,
-    timers: BTreeSet<(Timestamp, MessageId)>,
+    timers: Timers,
+    own_timers: HashMap<EntityName, Timers>,
     /// The messages that a person has held, and how many of those have timers.
     held: BTreeSet<(u64, MessageId)>,
     held_timers: usize,
@@ -98,6 +102,11 @@ impl State {
 
     pub fn run_ids(&self) -> impl Iterator<Item = RunId> {
         self.runs.keys().copied()
+    }
+
+    /// Those that this entity's folder holds.
+    pub fn items_in<'a>(&'a self, entity: &EntityName) -> impl Iterator<Item = &'a Item> + use<'a> {
+        self.homes.get(entity).into_iter().flatten().filter_map(|key| self.items.get(key))
     }
 
     /// Its messages first.
@@ -164,6 +173,15 @@ impl State {
     /// Soonest first.
     pub fn timers(&self) -> impl Iterator<Item = (Timestamp, &Arc<Message>)> {
         self.timers.iter().filter_map(|&(due, id)| Some((due, self.message(id)?)))
+    }
+
+    /// Soonest first.
+    pub fn timers_of<'a>(
+        &'a self,
+        entity: &EntityName,
+    ) -> impl ExactSizeIterator<Item = MessageId> + use<'a> {
+        static NONE: Timers = Timers::new();
+        self.own_timers.get(entity).unwrap_or(&NONE).iter().map(|&(_, id)| id)
     }
 
     pub fn timer_count(&self) -> usize {

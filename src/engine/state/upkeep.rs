@@ -31,6 +31,7 @@ impl State {
     /// Enters an item in every index, or takes it out of every index.
     fn index(&mut self, item: &Item, present: bool) {
         let count = |count: &mut usize| *count = if present { *count + 1 } else { *count - 1 };
+        mark(self.homes.entry(item.entity().clone()).or_default(), item.key(), present);
         if let Some(run) = item.run() {
             self.change_members(run, |members| {
                 mark(&mut members.keys, item.key(), present);
@@ -61,7 +62,11 @@ impl State {
                     }
                     Stage::Ready | Stage::Started { .. } if present => self.hoppers.add(message),
                     Stage::Ready | Stage::Started { .. } => self.hoppers.remove(message),
-                    Stage::Timed(due) => mark(&mut self.timers, (due, message.id), present),
+                    Stage::Timed(due) => {
+ mark(&mut self.timers, (due, message.id), present);
+ let own = self.own_timers.entry(message.entity.clone()).or_default();
+ mark(own, (due, message.id), present);
+}
                     Stage::Asked(_) | Stage::Failed => {}
                 }
             }

@@ -1,6 +1,7 @@
 //! `When cron` and `When every`. However many turns were missed, one message is sent for them,
 //! and none while the last one's run is still going.
 
+use std::collections::{BTreeSet, HashMap};
 use std::time::Instant;
 
 use croner::parser::{CronParser, FixedTimeRule};
@@ -10,15 +11,36 @@ use jiff::tz::TimeZone;
 use super::Source;
 use crate::engine::{Input, TriggerMark};
 use crate::language::Trigger;
-use crate::model::RunId;
+use crate::model::{Item, RunId};
 use crate::runtime::{Runtime, instant_of};
 
-pub(super) struct Clock {
+struct Clock {
     source: Source,
     trigger: Trigger,
-    /// `None` for a cron line that will never match again.
-    due: Option<Timestamp>,
-    waits_for: Option<RunId>,
+}
+
+#[derive(Default)]
+pub struct Clocks {
+    all: Vec<Clock>,
+    /// By their places in `all`. A cron line that will never match again is left out.
+    coming: BTreeSet<(Timestamp, usize)>,
+    /// Those that are overdue, by the run that each waits for.
+    behind: HashMap<RunId, (Timestamp, usize)>,
+}
+
+impl Clocks {
+    pub(super) fn due(&self) -> Option<Instant> {
+        self.coming.first().map(|&(due, _)| instant_of(due))
+    }
+
+    pub fn run_ended(&mut self, run: RunId) {
+        self.coming.extend(self.behind.remove(&run));
+    }
+
+    fn wind(&mut self, place: usize, fired: Timestamp) {
+        let due = next_turn(&self.all[place].trigger, fired, TimeZone::system());
+        self.coming.extend(due.map(|due| (due, place)));
+    }
 }
 
 fn next_turn(trigger: &Trigger, fired: Timestamp, zone: TimeZone) -> Option<Timestamp> {
@@ -52,8 +74,8 @@ impl Runtime {
     }
 
     pub(super) fn arm_clocks(&mut self, clocks: Vec<(Source, Trigger)>) {
-        self.triggers.clocks.clear();
-        for (source, trigger) in clocks {
+        self.triggers.clocks = Clocks::default();
+        for (place, (source, trigger)) in clocks.into_iter().enumerate() {
             if let Trigger::Cron(line) = &trigger
                 && let Some(Err(why)) = Trigger::zoned(line).0.map(TimeZone::get)
             {
@@ -69,49 +91,36 @@ impl Runtime {
                 );
                 now
             });
-            let due = next_turn(&trigger, fired, TimeZone::system());
-            self.triggers.clocks.push(Clock { source, trigger, due, waits_for: None });
+            self.triggers.clocks.all.push(Clock { source, trigger });
+            self.triggers.clocks.wind(place, fired);
         }
-    }
-
-    fn due_of(&self, clock: &Clock) -> Option<Timestamp> {
-        clock
-            .due
-            .filter(|_| clock.waits_for.is_none_or(|run| self.engine.state().live_in(run) == 0))
-    }
-
-    pub(super) fn clocks_due(&self) -> Option<Instant> {
-        self.triggers.clocks.iter().filter_map(|clock| self.due_of(clock)).min().map(instant_of)
     }
 
     pub(super) fn fire_clocks(&mut self, now: Timestamp) {
-        let mut clocks = std::mem::take(&mut self.triggers.clocks);
-        for clock in &mut clocks {
-            if self.due_of(clock).is_none_or(|due| due > now) {
+        let due = self.triggers.clocks.coming.extract_if(..=(now, usize::MAX), |_| true);
+        for (due, place) in due.collect::<Vec<_>>() {
+            let source = &self.triggers.clocks.all[place].source;
+            if let Some(run) = self.run_going(source) {
+                self.triggers.clocks.behind.insert(run, (due, place));
                 continue;
             }
-            clock.waits_for = self.run_going(&clock.source);
-            if clock.waits_for.is_none() {
-                let since = self.marked(&clock.source, TriggerMark::Succeeded).unwrap_or(now);
-                let mut message = clock
-                    .source
-                    .message([("now", local(now).into()), ("since", local(since).into())]);
-                message.marks.push((TriggerMark::Fired.name(&clock.source.title), now.to_string()));
-                self.decide_surely(Input::Receive(message));
-                clock.due = next_turn(&clock.trigger, now, TimeZone::system());
-            }
+            let since = self.marked(source, TriggerMark::Succeeded).unwrap_or(now);
+            let mut message =
+                source.message([("now", local(now).into()), ("since", local(since).into())]);
+            message.marks.push((TriggerMark::Fired.name(&source.title), now.to_string()));
+            self.decide_surely(Input::Receive(message));
+            self.triggers.clocks.wind(place, now);
         }
-        self.triggers.clocks = clocks;
     }
 
     fn run_going(&self, source: &Source) -> Option<RunId> {
         let state = self.engine.state();
-        let runs =
-            state.run_ids().filter(|&id| state.live_in(id) > 0).filter_map(|id| state.run(id));
-        let mut own = runs.filter(|run| {
-            run.entity == source.entity && run.trigger.as_ref() == Some(&source.title)
-        });
-        own.next().map(|run| run.id)
+        state.items_in(&source.entity).find_map(|item| match item {
+            Item::Run(run) if run.trigger.as_ref() == Some(&source.title) => {
+                (state.live_in(run.id) > 0).then_some(run.id)
+            }
+            _ => None,
+        })
     }
 }
 

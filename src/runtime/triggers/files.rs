@@ -1,7 +1,7 @@
 //! `When added` and `When changed`. The watcher only says when to look; a scan of the files
 //! against the marks says what is new, so starting up and catching up are the same thing.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -47,37 +47,49 @@ pub(super) struct FileTriggers {
     sender: mpsc::UnboundedSender<Option<PathBuf>>,
     watcher: Option<RecommendedWatcher>,
     triggers: Vec<FileTrigger>,
+    /// Their places, by their globs' bases.
+    bases: BTreeMap<PathBuf, Vec<usize>>,
+    /// The soonest of their times.
+    due: Option<Instant>,
 }
 
 impl FileTriggers {
     pub fn new() -> Self {
         let (sender, touched) = mpsc::unbounded_channel();
-        Self { touched, sender, watcher: None, triggers: Vec::new() }
+        let (watcher, triggers, bases, due) = Default::default();
+        Self { touched, sender, watcher, triggers, bases, due }
     }
 
     pub fn due(&self) -> Option<Instant> {
-        self.triggers.iter().filter_map(|trigger| trigger.due).min()
+        self.due
+    }
+
+    fn set(&mut self, triggers: Vec<FileTrigger>) {
+        self.due = triggers.iter().filter_map(|trigger| trigger.due).min();
+        self.triggers = triggers;
     }
 
     pub fn touch(&mut self, path: Option<&Path>) {
-        for trigger in &mut self.triggers {
+        let top = path.unwrap_or(Path::new(""));
+        let above = top.ancestors().skip(1).filter_map(|folder| self.bases.get(folder));
+        let below = self.bases.range(top.to_owned()..).take_while(|it| it.0.starts_with(top));
+        for &place in above.chain(below.map(|(_, places)| places)).flatten() {
+            let trigger = &mut self.triggers[place];
             let soon = Instant::now() + trigger.pause;
             if trigger.due.is_none_or(|due| due > soon)
                 && path.is_none_or(|path| trigger.glob.is_affected_by(path))
             {
                 trigger.due = Some(soon);
+                self.due = Some(self.due.map_or(soon, |due| due.min(soon)));
             }
         }
     }
 
-    /// Watches each base or, while it is missing, the nearest folder above it.
-    fn watch(&mut self) -> notify::Result<()> {
-        let mut folders = BTreeMap::<&Path, bool>::new();
-        for glob in self.triggers.iter().map(|trigger| &trigger.glob) {
-            if let Some(folder) = glob.base.ancestors().find(|folder| folder.is_dir()) {
-                *folders.entry(folder).or_default() |= folder == glob.base && glob.is_deep();
-            }
-        }
+    /// Watches the base of each that is due or, while it is missing, the nearest folder above it.
+    fn watch(&mut self, now: Instant) -> notify::Result<()> {
+        let due = self.triggers.iter().filter(|trigger| trigger.is_due(now));
+        let folders: BTreeSet<_> =
+            due.filter_map(|it| it.glob.base.ancestors().find(|folder| folder.is_dir())).collect();
         let sender = self.sender.clone();
         let handle = move |event: notify::Result<Event>| match event {
             Ok(event) if !event.need_rescan() => {
@@ -92,12 +104,21 @@ impl FileTriggers {
                 Config::default().with_event_kinds(EventKindMask::CORE),
             )?),
         };
-        let mode = |deep| if deep { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive };
-        folders.into_iter().try_for_each(|(folder, deep)| watcher.watch(folder, mode(deep)))
+        folders.into_iter().try_for_each(|folder| {
+            let mut based_here = self.bases.get(folder).into_iter().flatten();
+            match based_here.any(|&place| self.triggers[place].glob.is_deep()) {
+                true => watcher.watch(folder, RecursiveMode::Recursive),
+                false => watcher.watch(folder, RecursiveMode::NonRecursive),
+            }
+        })
     }
 }
 
 impl FileTrigger {
+    fn is_due(&self, now: Instant) -> bool {
+        self.due.is_some_and(|due| due <= now)
+    }
+
     /// A trigger's marks are its title and a file's name. With no name, it says the trigger is not new.
     fn mark_of(&self, name: &str) -> String {
         format!("{}: {name}", self.source.title)
@@ -106,17 +127,21 @@ impl FileTrigger {
 
 impl Runtime {
     pub(super) fn arm_file_triggers(&mut self, globs: Vec<(Source, &String, Wants)>) {
-        let mut before = std::mem::take(&mut self.triggers.files.triggers);
+        let before = self.triggers.files.triggers.drain(..);
+        let mut before: HashMap<_, _> = before.map(|it| (it.source.clone(), it)).collect();
+        let (mut armed, mut bases) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
         for (source, pattern, wants) in globs {
-            let kept = before
-                .iter()
-                .position(|trigger| trigger.source == source)
-                .map(|at| before.swap_remove(at));
+            let kept = before.remove(&source);
             match kept.map_or_else(|| self.file_trigger(source, pattern, wants), Ok) {
-                Ok(trigger) => self.triggers.files.triggers.push(trigger),
+                Ok(trigger) => {
+                    bases.entry(trigger.glob.base.clone()).or_default().push(armed.len());
+                    armed.push(trigger);
+                }
                 Err(error) => self.warn(error.to_string()),
             }
         }
+        self.triggers.files.bases = bases;
+        self.triggers.files.set(armed);
         let triggers = self.triggers.files.triggers.iter();
         let changed = triggers.filter(|trigger| trigger.wants == Wants::Changes);
         self.triggers.own_writes.follow(changed.map(|trigger| &trigger.source.entity));
@@ -137,10 +162,9 @@ impl Runtime {
         let (known, due) = (HashMap::new(), Some(Instant::now()));
         let mut trigger = FileTrigger { source, glob, wants, known, due, pause: SHORTEST_PAUSE };
         let prefix = trigger.mark_of("");
-        let marked = self.engine.state().items().filter_map(|item| match item {
-            Item::Mark(mark) if mark.entity == trigger.source.entity => {
-                mark.name.strip_prefix(&prefix)
-            }
+        let items = self.engine.state().items_in(&trigger.source.entity);
+        let marked = items.filter_map(|item| match item {
+            Item::Mark(mark) => mark.name.strip_prefix(&prefix),
             _ => None,
         });
         trigger.known =
@@ -153,17 +177,16 @@ impl Runtime {
         if self.triggers.files.due().is_none_or(|due| due > began) {
             return;
         }
-        let unwatched = self.triggers.files.watch().err();
+        let unwatched = self.triggers.files.watch(began).err();
         let mut triggers = std::mem::take(&mut self.triggers.files.triggers);
-        for trigger in
-            triggers.iter_mut().filter(|trigger| trigger.due.is_some_and(|due| due <= began))
-        {
-            let unsettled = self.scan(trigger, true);
-            trigger.pause = SHORTEST_PAUSE.max(began.elapsed() * 10);
+        for trigger in triggers.iter_mut().filter(|trigger| trigger.is_due(began)) {
+            let (started, unsettled) = (Instant::now(), self.scan(trigger, true));
+            let alike = self.triggers.files.bases.get(&trigger.glob.base).map_or(1, Vec::len);
+            trigger.pause = SHORTEST_PAUSE.max(started.elapsed() * 10 * alike as u32);
             let next = unsettled.or(unwatched.as_ref().map(|_| began + POLLING));
             trigger.due = next.map(|next| next.max(Instant::now() + trigger.pause));
         }
-        self.triggers.files.triggers = triggers;
+        self.triggers.files.set(triggers);
         if let Some(error) = unwatched {
             self.warn(format!(
                 "file triggers cannot watch, and look every {POLLING:?} instead: {error}"
@@ -174,11 +197,10 @@ impl Runtime {
     /// Notes what steps have changed, which the next runtime could not tell from an edit.
     pub(in crate::runtime) fn remember_own_writes(&mut self) {
         let mut triggers = std::mem::take(&mut self.triggers.files.triggers);
-        triggers.retain(|trigger| self.triggers.own_writes.has_any(&trigger.source.entity));
         for trigger in &mut triggers {
-            self.scan(trigger, false);
+ if self.triggers.own_writes.has_any(&trigger.source.entity) {           self.scan(trigger, false);}
         }
-    }
+self.triggers.files.set(triggers);    }
 
     /// Gives when the next file will have settled.
     fn scan(&mut self, trigger: &mut FileTrigger, may_send: bool) -> Option<Instant> {

@@ -20,7 +20,7 @@ use super::{Options, Role, Runtime};
 use crate::engine::{Incoming, Input};
 use crate::language::Trigger;
 use crate::model::{Args, Call, Chirp, EntityName, Value};
-use clock::Clock;
+use clock::Clocks;
 use files::FileTriggers;
 use hooks::Hooks;
 use own_writes::OwnWrites;
@@ -45,7 +45,7 @@ impl Source {
 
 pub(super) struct Triggers {
     role: Role,
-    clocks: Vec<Clock>,
+    pub clocks: Clocks,
     files: FileTriggers,
     pub own_writes: OwnWrites,
     hooks: Hooks,
@@ -60,7 +60,7 @@ impl Triggers {
     pub fn new(options: &Options) -> Self {
         Self {
             role: options.role,
-            clocks: Vec::new(),
+            clocks: Clocks::default(),
             files: FileTriggers::new(),
             own_writes: OwnWrites::default(),
             hooks: Hooks::new(options.listen),
@@ -125,7 +125,7 @@ impl Runtime {
 
     pub(super) fn triggers_due(&self) -> Option<Instant> {
         let files = self.triggers.files.due().filter(|_| self.triggers.are_served());
-        [self.clocks_due(), files, self.triggers.own_writes.due()].into_iter().flatten().min()
+        [self.triggers.clocks.due(), files, self.triggers.own_writes.due()].into_iter().flatten().min()
     }
 
     pub(super) fn attend_to_triggers(&mut self) -> Result<()> {
