@@ -45,7 +45,7 @@ impl Engine {
         let mut draft = Draft::new(self, ask.run, &ask.entity, now);
         draft.remove(ItemKey::Ask(id));
         let answer = |text: &str, status| {
-            Some(Answer { text: text.into(), status, asked: ask.at, timed_out: false })
+            Some(Answer { text: text.into(), status, asked: ask.at, timed_out: false }.into())
         };
         match (&ask.kind, choice.as_deref()) {
             (AskKind::Question { message, .. }, _) => {

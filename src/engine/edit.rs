@@ -21,7 +21,7 @@ impl Engine {
         }
         let (mut call, shown) = (read(text, old)?, read(&statement, old).ok());
         // A Do cannot spell every value: one that was left alone stays exactly what it was.
-        for (name, value) in &mut call.args {
+        for (name, value) in call.args.iter_mut() {
             if shown.as_ref().and_then(|shown| shown.args.get(name)) == Some(value) {
                 *value = old.call.args.get(name).unwrap_or(value).clone();
             }

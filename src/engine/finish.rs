@@ -8,8 +8,8 @@ use super::draft::Draft;
 use super::{Engine, Exhibits, Step};
 use crate::model::{
     Activation, ActivationId, Animator, Answer, AskKind, Attempt, Captured, Cost, Detail, Ending,
-    EntityName, Finished, Held, HopKind, Item, Ledger, Message, Outcome, Record, Stage, Value, clip,
-    limit,
+    EntityName, Finished, Held, HopKind, Item, Ledger, Message, Outcome, Record, Stage, Value,
+    clip, limit,
 };
 
 /// The status of a process that SIGKILL ended, which a cut-short attempt is logged with.

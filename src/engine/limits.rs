@@ -152,7 +152,7 @@ impl Engine {
             timed_out: true,
         });
         let ready = move |message: &Arc<Message>| {
-            let answer = answer.clone().or_else(|| message.answer.clone());
+            let answer = answer.clone().map(Box::new).or_else(|| message.answer.clone());
             Change::Put(Item::Message(
                 Message { stage: Stage::Ready, answer, ..Message::clone(message) }.into(),
             ))

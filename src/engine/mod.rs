@@ -207,7 +207,7 @@ impl Engine {
     /// Whether anything of `run` will happen without a person.
     pub fn is_busy_with(&self, run: RunId) -> bool {
         // The first answer is the usual one, and needs no look at the rest of a wide run.
-self.can_go_on(run) || self.awaited_by(run).into_iter().any(|run| self.can_go_on(run))
+        self.can_go_on(run) || self.awaited_by(run).into_iter().any(|run| self.can_go_on(run))
     }
 
     /// The run, and those whose wakes its own are waiting behind.

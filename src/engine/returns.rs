@@ -25,7 +25,7 @@ pub(super) struct Returning {
 
 impl Returning {
     pub fn success(from: &EntityName, mut caller: Caller) -> Self {
-        let reply = caller.carried.take().unwrap_or_else(|| Reply::new(0, ""));
+        let reply = caller.carried.take().map_or_else(|| Reply::new(0, ""), |reply| *reply);
         let reply = Reply { status: 0, statuses: None, failure: None, ..reply };
         Self { from: from.clone(), caller, reply, wreck: None }
     }
@@ -151,7 +151,7 @@ impl Draft<'_> {
         }
         self.clear(frame, returns);
         if !reply.is_blank() {
-            caller.carried = Some(reply);
+            caller.carried = Some(reply.into());
         }
         if is_last {
             return Some(Returning::success(&frame.entity, caller));
@@ -183,7 +183,9 @@ impl Draft<'_> {
             let Some(name) = &slot.name else { continue };
             let result = match own {
                 _ if frame.slots.len() == 1 && frame.joins == slot.each.is_some() => reply.clone(),
-                [only] if slot.each.is_none() => self.filed(self.engine.with_text(&only.reply), &frame.entity),
+                [only] if slot.each.is_none() => {
+                    self.filed(self.engine.with_text(&only.reply), &frame.entity)
+                }
                 each => self.array(each, &frame.entity),
             };
             resume.results.insert(name.clone(), result);

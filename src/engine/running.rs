@@ -15,7 +15,7 @@ impl Engine {
     pub(super) fn lasting(&self, id: ActivationId) -> Record {
         let started = self.running.get(&id).and_then(|step| {
             let (attempt, once, cost) =
-                (step.attempt.clone(), step.settings.once, self.cost_so_far(id));
+                (step.attempt.clone(), step.settings.once, self.cost_so_far(id).map(Box::new));
             let stage = Stage::Started { attempt, once, cost };
             self.state.message(step.message.id).filter(|stored| stored.stage != stage)?;
             Some(Change::Put(Item::Message(
@@ -45,6 +45,7 @@ impl Engine {
         let Some(message) = self.state.message(id) else { return Record::default() };
         let mut draft = Draft::new(self, message.run, &message.entity, now);
         if let Stage::Started { attempt, once, cost } = message.stage.clone() {
+            let cost = cost.map(|cost| *cost);
             if let Some(cost) = cost {
                 draft.close_permissions(attempt.id);
                 draft.charge(message, cost);

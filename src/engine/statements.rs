@@ -73,7 +73,7 @@ impl Draft<'_> {
         }
         let mut caller = step.message.caller.clone();
         if !output.is_blank() {
-            caller.carried = Some(output);
+            caller.carried = Some(output.into());
         }
         let call = Call { method: step.method.name.clone(), args: bindings.args };
         let point =

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Account, ActivationId, Animator, Args, AskId, Bindings, Call, Chirp, Cost, Digest, EntityName,
-    Finished, MessageId, Reply, ReturnTo, RunId, is_default,
+    Finished, MessageId, Named, Reply, ReturnTo, RunId, is_default,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,7 +29,7 @@ pub struct Message {
     pub failures: u32,
     /// A person's answer, which stands in for the animator.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub answer: Option<Answer>,
+    pub answer: Option<Box<Answer>>,
     /// An attempt that is over, and waited for a person's word before it could count.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub held: Option<Box<Held>>,
@@ -60,7 +60,7 @@ pub struct Caller {
     pub return_to: Option<ReturnTo>,
     /// The reply so far, which stands unless a later output replaces it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub carried: Option<Reply>,
+    pub carried: Option<Box<Reply>>,
     /// Whether the call's reply is the run's reply.
     #[serde(default, skip_serializing_if = "is_default")]
     pub leads_run: bool,
@@ -143,8 +143,8 @@ pub enum Body {
 pub struct Resume {
     pub text: Digest,
     pub segment: usize,
-    #[serde(default, skip_serializing_if = "indexmap::IndexMap::is_empty")]
-    pub results: indexmap::IndexMap<String, Reply>,
+    #[serde(default, skip_serializing_if = "Named::is_empty")]
+    pub results: Named<Reply>,
 }
 
 impl Resume {
@@ -170,7 +170,7 @@ pub enum Stage {
         attempt: Attempt,
         once: bool,
         /// What its agent had used when this was last recorded.
-        cost: Option<Cost>,
+        cost: Option<Box<Cost>>,
     },
     /// Joins the hopper at this time.
     Timed(Timestamp),

@@ -3,10 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use indexmap::IndexMap;
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::{Args, EntityName, GardenPath, limit};
+use super::{Args, EntityName, GardenPath, Named, limit};
 
 /// The result of a segment, a call or a join.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -78,8 +77,8 @@ pub struct Bindings {
     #[serde(default, skip_serializing_if = "Args::is_empty")]
     pub args: Args,
     /// `reply`, `output` and each `as` name.
-    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
-    pub results: IndexMap<String, Reply>,
+    #[serde(default, skip_serializing_if = "Named::is_empty")]
+    pub results: Named<Reply>,
 }
 
 impl Bindings {

@@ -5,10 +5,9 @@ use std::fmt::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{EntityName, GardenPath};
+use super::{EntityName, GardenPath, Named};
 
 /// Text that is never read as program text.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -98,7 +97,7 @@ impl From<String> for Value {
 }
 
 /// Named values, in written order.
-pub type Args = IndexMap<String, Value>;
+pub type Args = Named<Value>;
 
 /// What a Do says. It displays as that Do, without the keyword: `open with order = "W-1"`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use super::Runtime;
 use crate::engine::Surroundings;
 use crate::language::Need;
-use crate::store;
 use crate::model::GardenPath;
 use crate::model::folder;
+use crate::store;
 use crate::workspace;
 
 pub(super) struct Host {

@@ -29,7 +29,9 @@ impl Runtime {
     /// `pid` is the asking process, unless the request comes from this one.
     pub(super) fn handle(&mut self, envelope: Envelope, pid: Option<u32>) -> Result<()> {
         let Envelope { request, respond } = envelope;
-        let caller = pid.filter(|_| !self.engine.running().is_empty()).and_then(|pid| self.steps.animators.caller(pid));
+        let caller = pid
+            .filter(|_| !self.engine.running().is_empty())
+            .and_then(|pid| self.steps.animators.caller(pid));
         match &request {
             Request::Chirp(_)
             | Request::Begin(_)

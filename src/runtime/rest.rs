@@ -89,7 +89,8 @@ impl Runtime {
         let concerned = awaited.clone().unwrap_or_else(|| state.run_ids().collect());
         let mut asks: Vec<_> = concerned.iter().flat_map(|&run| state.asks_of(run)).collect();
         asks.sort_by_key(|ask| (ask.order, ask.id));
-        let (decisions, notices): (Vec<_>, Vec<_>) = asks.into_iter().partition(|ask| ask.kind.is_decision());
+        let (decisions, notices): (Vec<_>, Vec<_>) =
+            asks.into_iter().partition(|ask| ask.kind.is_decision());
         let waiting = decisions.iter().map(|ask| ask.run);
         let runs: IndexSet<_> = match only {
             Some(run) => [run].into(),

@@ -83,7 +83,10 @@ impl Runtime {
         let mut line: Vec<_> =
             ready.filter_map(|id| state.message(id)).take(*limit).chain(held).collect();
         line.sort_by_key(|message| message.order);
-        let later = line.into_iter().chain(timed.filter_map(|id| state.message(id))).map(|message| (message, false));
+        let later = line
+            .into_iter()
+            .chain(timed.filter_map(|id| state.message(id)))
+            .map(|message| (message, false));
         let all = running.into_iter().map(|message| (message, true)).chain(later);
         let messages = all.take(*limit).map(|(message, running)| waiting(engine, message, running));
         HopperView { messages: messages.collect(), total }

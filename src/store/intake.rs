@@ -29,13 +29,20 @@ pub struct Dropped {
 pub struct Intake {
     root: PathBuf,
     seen: BTreeMap<(EntityName, String), Settling>,
+    /// None of them settles before this.
+    soonest: Option<Instant>,
     /// Claimed, and not read yet.
     claims: VecDeque<(EntityName, String, GardenPath)>,
 }
 
 impl Intake {
     pub fn new(root: &Path) -> Self {
-        Self { root: root.to_owned(), seen: BTreeMap::new(), claims: VecDeque::new() }
+        Self {
+            root: root.to_owned(),
+            seen: BTreeMap::new(),
+            soonest: None,
+            claims: VecDeque::new(),
+        }
     }
 
     /// Looks through a hopper. Call it only when every claim that was handed out is committed.
@@ -58,7 +65,10 @@ impl Intake {
         let key = (entity.clone(), name);
         // An empty file is one whose writer has not started.
         match Settling::observe(&file, self.seen.get(&key), whole).filter(|seen| seen.bytes() > 0) {
-            Some(settling) => self.seen.insert(key, settling),
+            Some(settling) => {
+                self.soonest = self.soonest.into_iter().chain([settling.settles_at()]).min();
+                self.seen.insert(key, settling)
+            }
             None => self.seen.remove(&key),
         };
     }
@@ -74,7 +84,7 @@ impl Intake {
     /// When [`Intake::take`] may next have something.
     pub fn due(&self) -> Option<Instant> {
         let claimed = (!self.claims.is_empty()).then(Instant::now);
-        claimed.or_else(|| self.seen.values().map(Settling::settles_at).min())
+        claimed.or(self.soonest.filter(|_| !self.seen.is_empty()))
     }
 
     /// Claims the files that have settled, oldest first, and reads a batch of them.
@@ -107,6 +117,7 @@ impl Intake {
                 Err(error) => warn(format!("cannot take {file}: {error}")),
             }
         }
+        self.soonest = self.seen.values().map(Settling::settles_at).min();
         // Otherwise a power cut could bring the file back after its message was committed.
         hoppers.iter().try_for_each(|hopper| mirror::sync(hopper))?;
         let (mut taken, mut bytes) = (Vec::new(), 0);

@@ -191,11 +191,20 @@ fn replies_of(item: &mut Item, visit: impl FnMut(&mut Reply)) {
                 Body::Resume(resume) => Some(resume.results.values_mut()),
                 _ => None,
             };
-            results.into_iter().flatten().chain(&mut message.caller.carried).for_each(visit);
+            results
+                .into_iter()
+                .flatten()
+                .chain(message.caller.carried.as_deref_mut())
+                .for_each(visit);
         }
         Item::Frame(frame) => {
             let frame = Arc::make_mut(frame);
-            frame.resume.results.values_mut().chain(&mut frame.caller.carried).for_each(visit);
+            frame
+                .resume
+                .results
+                .values_mut()
+                .chain(frame.caller.carried.as_deref_mut())
+                .for_each(visit);
         }
         // A join reads its own. Only a contract's machine is rebuilt from them.
         Item::Return(returned) if returned.arrival.is_none() => {}

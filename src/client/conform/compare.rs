@@ -107,7 +107,7 @@ impl View<'_> {
             let text = self.neutral(&value.resolve(self.plot.root()));
             *value = canonical(&text).map_or(text, |value| value.to_string()).into();
         }
-        call.args.sort_keys();
+        call.args = std::collections::BTreeMap::from_iter(call.args).into_iter().collect();
         format!("{entity} do {call}")
     }
 

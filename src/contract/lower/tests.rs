@@ -1,6 +1,5 @@
 use std::path::Path;
 
-use indexmap::IndexMap;
 use proptest::prelude::*;
 
 use super::{Network, lower};
@@ -94,7 +93,7 @@ proptest! {
         prop_assert_eq!(serde_json::from_str::<Plan>(kept).unwrap(), plan);
 
         let args = [("topic".into(), "VALUE".into()), ("_workspace".into(), "/w".into())];
-        let bindings = Bindings { args: IndexMap::from(args), ..Bindings::default() };
+        let bindings = Bindings { args: args.into(), ..Bindings::default() };
         let scope = Scope::new(Path::new("/"), RunId(0), &bindings, &entity.casts);
         let work = &entity.methods["work"].segments[0];
         let shown = work.question(&scope).unwrap().relative().into_owned();

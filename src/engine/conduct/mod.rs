@@ -146,7 +146,7 @@ impl Draft<'_> {
                 let text = serde_json::Value::from_iter(outputs).to_string() + "\n";
                 self.clear(frame, self.returns_of(frame.id));
                 let mut caller = frame.caller.clone();
-                caller.carried = Some(self.reply_of(frame, &text));
+                caller.carried = Some(self.reply_of(frame, &text).into());
                 Some(Returning::success(&frame.entity, caller))
             }
             Some(Err(fault)) => Some(self.fail_frame(frame, fault)),

@@ -162,7 +162,7 @@ impl Draft<'_> {
         let Message { id, entity, mut caller, .. } = message;
         self.remove(ItemKey::Message(id));
         if caller.return_to.is_some() {
-            caller.carried = Some(self.reply(0, &receipt::json(state), &entity));
+            caller.carried = Some(self.reply(0, &receipt::json(state), &entity).into());
         }
         self.succeed(&entity, caller);
     }

@@ -63,10 +63,10 @@ impl State {
                     Stage::Ready | Stage::Started { .. } if present => self.hoppers.add(message),
                     Stage::Ready | Stage::Started { .. } => self.hoppers.remove(message),
                     Stage::Timed(due) => {
- mark(&mut self.timers, (due, message.id), present);
- let own = self.own_timers.entry(message.entity.clone()).or_default();
- mark(own, (due, message.id), present);
-}
+                        mark(&mut self.timers, (due, message.id), present);
+                        let own = self.own_timers.entry(message.entity.clone()).or_default();
+                        mark(own, (due, message.id), present);
+                    }
                     Stage::Asked(_) | Stage::Failed => {}
                 }
             }

@@ -57,7 +57,7 @@ fn casts_and_settings_are_inherited() {
         worker.settings,
         Settings { retries, on_failure, timeout: None, ..Settings::default() }
     );
-    assert_eq!(garden.resolve(None, "t").unwrap().casts["me"], "boss".into());
+    assert_eq!(garden.resolve(None, "t").unwrap().casts.get("me"), Some(&"boss".into()));
 }
 
 #[test]

@@ -74,7 +74,8 @@ fn results_give_their_choice_and_refuse_what_they_lack() {
 #[test]
 fn the_path_of_a_reply_stays_relative_until_it_is_used() {
     let fixture = fixture("Do go with x = \"see {{got}}\"").result("got", Reply::new(0, ""));
-    let value = &perform(&fixture).unwrap().unwrap().calls[0].args["x"];
+    let performed = perform(&fixture).unwrap().unwrap();
+    let value = performed.calls[0].args.get("x").unwrap();
     assert!(matches!(value, Value::Located(_)));
     assert_eq!(value.relative(), "see helper/replies/got.md");
 }

@@ -198,9 +198,12 @@ impl Runtime {
     pub(in crate::runtime) fn remember_own_writes(&mut self) {
         let mut triggers = std::mem::take(&mut self.triggers.files.triggers);
         for trigger in &mut triggers {
- if self.triggers.own_writes.has_any(&trigger.source.entity) {           self.scan(trigger, false);}
+            if self.triggers.own_writes.has_any(&trigger.source.entity) {
+                self.scan(trigger, false);
+            }
         }
-self.triggers.files.set(triggers);    }
+        self.triggers.files.set(triggers);
+    }
 
     /// Gives when the next file will have settled.
     fn scan(&mut self, trigger: &mut FileTrigger, may_send: bool) -> Option<Instant> {

@@ -125,7 +125,10 @@ impl Runtime {
 
     pub(super) fn triggers_due(&self) -> Option<Instant> {
         let files = self.triggers.files.due().filter(|_| self.triggers.are_served());
-        [self.triggers.clocks.due(), files, self.triggers.own_writes.due()].into_iter().flatten().min()
+        [self.triggers.clocks.due(), files, self.triggers.own_writes.due()]
+            .into_iter()
+            .flatten()
+            .min()
     }
 
     pub(super) fn attend_to_triggers(&mut self) -> Result<()> {
