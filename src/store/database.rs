@@ -10,6 +10,7 @@ use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
 use rusqlite::{Connection, ErrorCode};
 use rustix::io::Errno;
 
+use super::wal::{self, Wal};
 use super::{mirror, seal};
 use crate::model::{FORMAT, Seq, folder};
 
@@ -61,10 +62,8 @@ pub(super) fn make_room(root: &Path, journal: &Path) -> Result<()> {
 }
 
 /// It must have had `witnessed` records. One that is refused is left exactly as it was.
-pub(super) fn open(path: &Path, witnessed: Seq) -> Result<Connection> {
-    let mut wal = path.as_os_str().to_owned();
-    wal.push("-wal");
-    let has_wal = length(wal.as_ref()) > 0;
+pub(super) fn open(path: &Path, witnessed: Seq) -> Result<(Connection, Wal)> {
+    let has_wal = length(&wal::path(path)) > 0;
     // SQLite would take it for a new database, and delete the WAL.
     if length(path) == 0 && (has_wal || witnessed > 0) {
         let damage = Damage(if path.exists() { "it is empty" } else { "it is missing" }.into());
@@ -73,9 +72,9 @@ pub(super) fn open(path: &Path, witnessed: Seq) -> Result<Connection> {
     // SQLite would fall back to reading, and never say why.
     (File::options().create(true).write(true).truncate(false).open(path))
         .map_err(|error| blame(None, path, "open", error.into()))?;
-    let db = Connection::open(path).map_err(|error| blame(None, path, "open", error.into()))?;
-    match prepare(&db, witnessed, has_wal) {
-        Ok(()) => Ok(db),
+    let mut db = Connection::open(path).map_err(|error| blame(None, path, "open", error.into()))?;
+    match prepare(&db, witnessed, has_wal).and_then(|()| Wal::take_over(&mut db, path)) {
+        Ok(wal) => Ok((db, wal)),
         Err(error) => Err(blame(Some(&db), path, "open", error)),
     }
 }
@@ -102,7 +101,7 @@ fn prepare(db: &Connection, witnessed: Seq, has_wal: bool) -> Result<()> {
         db.execute_batch(&format!("PRAGMA page_size = {}; PRAGMA auto_vacuum = FULL", seal::PAGE))?;
     }
     db.execute_batch(
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON",
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA fullfsync = ON",
     )?;
     db.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
     if has_wal {

@@ -55,8 +55,9 @@ pub fn admit(
 /// The real place of `path` within `home`, with links followed.
 fn locate(home: &Path, path: &Path) -> Result<PathBuf, String> {
     const LEAVES: &str = "it leaves the entity's folder";
-    let mut inside = PathBuf::new();
+    let (mut inside, mut is_file) = (PathBuf::new(), false);
     for component in path.components() {
+        is_file = false;
         match component {
             Component::CurDir => continue,
             Component::ParentDir if inside.pop() => continue,
@@ -72,18 +73,19 @@ fn locate(home: &Path, path: &Path) -> Result<PathBuf, String> {
                     fs::canonicalize(home.join(&inside)).map_err(|error| error.to_string())?;
                 inside = target.strip_prefix(home).map_err(|_| LEAVES)?.to_owned();
             }
-            Err(error) if error.kind() != ErrorKind::NotFound => return Err(error.to_string()),
-            _ => {}
+            Ok(found) => is_file = found.is_file(),
+            Err(error) if error.kind() == ErrorKind::NotFound => {}
+            Err(error) => return Err(error.to_string()),
         }
     }
     let target = home.join(&inside);
-    let nearest = target.ancestors().find_map(|path| Some((path, fs::metadata(path).ok()?)));
+    let nearest = if is_file { Some(&*target) } else { target.ancestors().find(|it| it.exists()) };
     match nearest {
-        Some((path, _)) if !path.starts_with(home) => Err("the entity's folder is gone".into()),
-        Some((path, found)) if path == target && !found.is_file() => Err("it is not a file".into()),
-        Some((path, _)) => {
-            rustix::fs::access(path, Access::WRITE_OK).map_err(|error| error.to_string())
+        Some(path) if !path.starts_with(home) => Err("the entity's folder is gone".into()),
+        Some(path) if path == target && !is_file && !path.is_file() => {
+            Err("it is not a file".into())
         }
+        Some(path) => rustix::fs::access(path, Access::WRITE_OK).map_err(|error| error.to_string()),
         None => Ok(()),
     }?;
     Ok(inside)

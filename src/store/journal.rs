@@ -9,11 +9,14 @@ use std::sync::Arc;
 use anyhow::{Error, Result, ensure};
 use rusqlite::{Connection, params};
 
+use super::wal::Wal;
 use super::{applied, database, mirror};
 use crate::model::{Change, GardenPath, Item, Record, Seq, folder};
 
 pub struct Journal {
     pub(super) db: Connection,
+    /// `None` while a fork is built, which is synced once, when it is complete.
+    wal: Option<Wal>,
     path: PathBuf,
     pub(super) head: Seq,
     /// The files hold, synced, everything up to here.
@@ -47,7 +50,7 @@ impl Journal {
     }
 
     pub(super) fn open(path: &Path, witnessed: Seq) -> Result<Self> {
-        let db = database::open(path, witnessed)?;
+        let (db, wal) = database::open(path, witnessed)?;
         let number = |sql| {
             let number = db.query_row(sql, [], |row| row.get(0).map(i64::cast_unsigned));
             number.map_err(|error| database::blame(Some(&db), path, "read", error.into()))
@@ -58,6 +61,7 @@ impl Journal {
         let (recent_writes, fingerprinted, is_anchored, has_failed) = Default::default();
         Ok(Self {
             db,
+            wal: Some(wal),
             path: path.to_owned(),
             head,
             checkpoint,
@@ -67,6 +71,11 @@ impl Journal {
             is_anchored,
             has_failed,
         })
+    }
+
+    pub(super) fn stop_syncing(&mut self) -> Result<()> {
+        self.wal = None;
+        Ok(self.db.execute_batch("PRAGMA synchronous = OFF; PRAGMA wal_autocheckpoint = 1000")?)
     }
 
     /// Names the journal in an error from reading it.
@@ -129,7 +138,7 @@ impl Journal {
             self.db.prepare_cached("BEGIN")?.execute([])?;
             work(&self.db)?;
             self.db.prepare_cached("COMMIT")?.execute([])?;
-            anyhow::Ok(())
+            self.wal.as_ref().map_or(Ok(()), |wal| wal.sync(&self.db))
         };
         commit().map_err(|error| self.unwritable(error))
     }

@@ -26,6 +26,7 @@ mod replay;
 mod seal;
 mod transfer;
 mod trust;
+mod wal;
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;

@@ -55,13 +55,11 @@ pub struct Fork<'a> {
 impl<'a> Fork<'a> {
     /// `copy` has the original's files as they are now, without its items and `.garden/`.
     pub fn new(original: &'a Path, copy: &'a Path, point: Point) -> Result<Self> {
-        let journal = Journal::of(copy)?;
+        let mut journal = Journal::of(copy)?;
         let scratch = TempDir::new_in(copy.join(folder::PRIVATE))?;
-        let source = Journal::open(&scratch.path().join("source.db"), 0)?;
-        // The whole fork is synced once, when it is complete.
-        for journal in [&journal, &source] {
-            journal.db.execute_batch("PRAGMA synchronous = OFF")?;
-        }
+        let mut source = Journal::open(&scratch.path().join("source.db"), 0)?;
+        journal.stop_syncing()?;
+        source.stop_syncing()?;
         Ok(Self { original, copy, point, source, journal, scratch })
     }
 
