@@ -5,6 +5,8 @@ use std::fmt::{self, Display};
 use std::io::{self, BufRead, BufReader, IsTerminal, Read, Write};
 use std::path::Path;
 
+use anstream::AutoStream;
+use anstream::stream::RawStream;
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
@@ -26,18 +28,25 @@ pub const NAME: Style = AnsiColor::Cyan.on_default();
 pub struct Closed(pub io::Error);
 
 pub fn out(text: impl Display) -> Result<()> {
-    Ok(anstream::stdout().write_all(format!("{text}\n").as_bytes()).map_err(Closed)?)
+    lines([text])
 }
 
-/// One line each, in one write.
+/// One line each.
 pub fn lines<T: Display>(lines: impl IntoIterator<Item = T>) -> Result<()> {
     let text: String = lines.into_iter().map(|line| format!("{line}\n")).collect();
-    Ok(anstream::stdout().write_all(text.as_bytes()).map_err(Closed)?)
+    Ok(in_one_write(io::stdout(), &text).map_err(Closed)?)
 }
 
 /// To standard error. Work goes on whether or not anybody reads it.
 pub fn note(text: impl Display) {
-    anstream::stderr().write_all(format!("{text}\n").as_bytes()).ok();
+    in_one_write(io::stderr(), &format!("{text}\n")).ok();
+}
+
+/// By itself, anstream makes a write of each piece between two styles.
+fn in_one_write(mut stream: impl RawStream, text: &str) -> io::Result<()> {
+    let mut adapted = AutoStream::new(Vec::new(), AutoStream::choice(&stream));
+    adapted.write_all(text.as_bytes())?;
+    stream.write_all(&adapted.into_inner())
 }
 
 pub fn failure<T>(error: &anyhow::Error, outcome: T) -> T {
