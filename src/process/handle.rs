@@ -3,16 +3,19 @@
 use std::ffi::OsString;
 use std::io;
 use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::Stdio;
 use std::rc::Rc;
 use std::time::Duration;
 
-use rustix::net::Shutdown;
+use rustix::buffer::spare_capacity;
+use rustix::io::Errno;
+use rustix::net::{SendFlags, Shutdown};
 use rustix::process::Signal;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::UnixStream;
+use tokio::io::Interest;
+use tokio::io::unix::AsyncFd;
 use tokio::net::unix::pipe;
 use tokio::process::{Child, Command};
 
@@ -40,7 +43,8 @@ pub struct Keeper {
     pub pid: u32,
     pub control: Control,
     child: Child,
-    socket: UnixStream,
+    /// Watched for reading alone, or each request that a worker took would wake the runtime.
+    socket: AsyncFd<UnixStream>,
     received: Vec<u8>,
 }
 
@@ -78,7 +82,7 @@ impl Keeper {
             }
         };
         garden.args(words);
-        let (ours, theirs) = std::os::unix::net::UnixStream::pair()?;
+        let (ours, theirs) = UnixStream::pair()?;
         ours.set_nonblocking(true)?;
         let control = Control(Rc::new(ours.try_clone()?.into()));
         let ((stdout, printed), (stderr, complained)) = (io::pipe()?, io::pipe()?);
@@ -87,7 +91,7 @@ impl Keeper {
             pipe::Receiver::from_owned_fd(stdout.into())?,
             pipe::Receiver::from_owned_fd(stderr.into())?,
         ];
-        let socket = UnixStream::from_std(ours)?;
+        let socket = watch(ours, Interest::READABLE)?;
         let child = garden.spawn()?;
         let pid = child.id().ok_or(io::ErrorKind::NotFound)?;
         Ok((Self { pid, control, child, socket, received: Vec::new() }, outputs))
@@ -95,7 +99,20 @@ impl Keeper {
 
     /// False if the keeper has ended.
     pub async fn send(&mut self, frame: &[u8]) -> bool {
-        self.socket.write_all(frame).await.is_ok()
+        self.write_all(frame).await.is_ok()
+    }
+
+    async fn write_all(&self, mut bytes: &[u8]) -> io::Result<()> {
+        while !bytes.is_empty() {
+            match rustix::net::send(&self.socket, bytes, SendFlags::NOSIGNAL) {
+                Err(Errno::AGAIN) => {
+                    let room = watch(self.socket.get_ref().try_clone()?, Interest::WRITABLE)?;
+                    drop(room.writable().await?);
+                }
+                sent => bytes = &bytes[sent?..],
+            }
+        }
+        Ok(())
     }
 
     /// The next frame, or `None` once the keeper has ended.
@@ -117,14 +134,14 @@ impl Keeper {
             self.received.reserve((end - self.received.len()).max(1000));
             tokio::select! {
                 biased;
-                read = self.socket.read_buf(&mut self.received) => if !matches!(read, Ok(1..)) {
+                read = read_some(&self.socket, &mut self.received) => if !matches!(read, Ok(1..)) {
                     return Ok(None);
                 },
                 // A process that outlives a killed keeper may hold the socket open.
                 _ = self.child.wait() => if !self.control.has_unread() {
                     return Ok(None);
                 } else {
-                    self.socket.readable().await?;
+                    drop(self.socket.readable().await?);
                 },
             }
         }
@@ -155,6 +172,25 @@ impl Keeper {
             tokio::time::sleep(Duration::from_millis(5)).await;
         }
         Exit::KeeperKilled(status_number(None, Some(signal)))
+    }
+}
+
+fn watch(socket: UnixStream, interest: Interest) -> io::Result<AsyncFd<UnixStream>> {
+    // SAFETY: a stream owns its descriptor, and never changes it.
+    Ok(unsafe { AsyncFd::register_with_interest(socket, interest) }?)
+}
+
+async fn read_some(socket: &AsyncFd<UnixStream>, buffer: &mut Vec<u8>) -> io::Result<usize> {
+    loop {
+        let mut ready = socket.readable().await?;
+        let read = |_: &_| Ok(rustix::io::read(socket, spare_capacity(buffer))?);
+        if let Ok(read) = ready.try_io(read) {
+            // A short read has emptied it, which saves asking again.
+            if buffer.len() < buffer.capacity() {
+                ready.clear_ready();
+            }
+            return read;
+        }
     }
 }
 
