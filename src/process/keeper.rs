@@ -135,7 +135,7 @@ impl Watch {
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        end_descendants(None);
+        end_descendants(&[]);
     }
 }
 
@@ -159,10 +159,10 @@ fn reap(child: u32) -> Option<i32> {
 }
 
 /// Each child that dies leaves its own children to the keeper, so this goes on until there are none.
-pub fn end_descendants(spared: Option<u32>) {
+pub fn end_descendants(spared: &[u32]) {
     loop {
         let mut children = linux::children(std::process::id());
-        children.retain(|&child| Some(child) != spared);
+        children.retain(|child| !spared.contains(child));
         if children.is_empty() {
             return;
         }

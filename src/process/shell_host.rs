@@ -1,6 +1,7 @@
 //! The keeper's part in shell steps. It is sent a shell's name and a script, and answers with a
-//! status. The next shell is started ahead of need, and waits on a pipe until its script is there.
+//! status. The next shells are started ahead of need, and each waits on a pipe for its turn.
 
+use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, PipeWriter, Read, Write};
@@ -14,6 +15,9 @@ use super::{frame, linux};
 pub const SCRIPT_PATH: &str = "/dev/fd/3";
 /// Goes before the script, so that commands see neither the pipe nor the script's file.
 const PROLOGUE: &str = "exec </dev/null 3<&-;";
+
+/// A shell takes longer to start than a commit does, so one would not be ready in time.
+const SPARES: usize = 2;
 
 struct Shell {
     name: String,
@@ -47,27 +51,30 @@ impl Shell {
 pub fn serve(watch: &Watch, prefix: &[OsString]) -> io::Result<i32> {
     let file = linux::anonymous_file()?;
     let mut control = &watch.control;
-    let mut spare: Option<Shell> = None;
+    let mut spares = VecDeque::<Shell>::new();
     control.write_all(&frame::encode(["ready"]))?;
     while watch.until_request()? {
         let [name, script] = receive(control)?;
         file.write_all_at([PROLOGUE, &script].concat().as_bytes(), 0)?;
-        let shell = match spare.filter(|shell| shell.name == name).map(Shell::release) {
+        let shell = match spares.pop_front().filter(|shell| shell.name == name).map(Shell::release)
+        {
             Some(Ok(shell)) => shell,
             _ => {
-                end_descendants(None);
+                spares.clear();
+                end_descendants(&[]);
                 Shell::start(prefix, &name, &file)?.release()?
             }
         };
-        // If this fails, the next step tries again and reports why.
-        spare = prefix.is_empty().then(|| Shell::start(prefix, &name, &file).ok()).flatten();
         let Some(status) = watch.until_exit(shell)? else { break };
-        end_descendants(spare.as_ref().map(|spare| spare.pid));
+        end_descendants(&Vec::from_iter(spares.iter().map(|spare| spare.pid)));
         control.write_all(&frame::encode(["done", &status.to_string(), "ready"]))?;
         file.set_len(0)?;
         // The step may have left the pipes that all steps share in another mode.
         rustix::io::ioctl_fionbio(io::stdout(), false)?;
         rustix::io::ioctl_fionbio(io::stderr(), false)?;
+        // If this fails, the next step tries again and reports why.
+        let wanted = if prefix.is_empty() { SPARES - spares.len() } else { 0 };
+        spares.extend((0..wanted).map_while(|_| Shell::start(prefix, &name, &file).ok()));
     }
     Ok(KILLED)
 }
