@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 LIBRARY_PATH = [path for path in sys.path if path != os.path.dirname(__file__)]
 STANDARD_LIBRARY = os.path.dirname(os.__file__) + "/"
-SIGNALS = sorted(_signal.valid_signals())
+STEP_VARIABLES = (b"GARDEN_RUN", b"GARDEN_ATTEMPT", b"GARDEN_KEY")
+STREAM_NAMES = [(name, f"__{name}__") for name in ("stdin", "stdout", "stderr")]
 # File times come from a coarse clock, so two writes this close together may look like one.
 CLOCK_TICK_NS = 20_000_000
 
@@ -28,8 +29,8 @@ class State:
         self.folder = os.path.join(os.environ["GARDEN_ROOT"], os.environ["GARDEN_ENTITY"])
         self.environment = Environment()
         self.modules = OwnModules()
-        self.descriptors = [os.dup(number) for number in range(3)]
-        self.handlers = list(map(_signal.getsignal, SIGNALS))
+        self.handlers = Handlers()
+        self.streams = Streams()
         self.builtins = dict(vars(builtins))
         self.recursion_limit = sys.getrecursionlimit()
         self.umask = os.umask(0o077)
@@ -39,7 +40,7 @@ class State:
         os.chdir(workdir or self.folder)
         if workdir:
             os.environ["PWD"] = workdir
-        os.environ.update(GARDEN_RUN=run, GARDEN_ATTEMPT=attempt, GARDEN_KEY=key)
+        self.environment.name_step(run, attempt, key)
         sys.argv = [file]
         self.modules.forget_if_changed()
 
@@ -50,16 +51,8 @@ class State:
         sys.setrecursionlimit(self.recursion_limit)
         os.umask(self.umask)
         self.environment.restore()
-        if list(map(_signal.getsignal, SIGNALS)) != self.handlers:
-            for number, handler in zip(SIGNALS, self.handlers):
-                if handler is not None and handler != _signal.getsignal(number):
-                    _signal.signal(number, handler)
-        for number, saved in enumerate(self.descriptors):
-            os.dup2(saved, number)
-            os.set_blocking(number, True)
-        stdin = io.TextIOWrapper(io.BufferedReader(io.FileIO(0, "r", False)), "utf-8")
-        for name, stream in (("stdin", stdin), ("stdout", output(1)), ("stderr", output(2))):
-            vars(sys)[name] = vars(sys)[f"__{name}__"] = stream
+        self.handlers.restore()
+        self.streams.restore()
 
     def restore_path(self) -> None:
         sys.path = list(LIBRARY_PATH)
@@ -71,24 +64,82 @@ class Environment:
     def __init__(self) -> None:
         self.mapping = os.environ
         self.original = dict(os.environb)
-        self.changed: set[bytes] = set()
+        self.changed: set[str | bytes] = set()
+        self.step: dict[bytes, str] = {}
         os.putenv = self.noting(os.putenv)
         os.unsetenv = self.noting(os.unsetenv)
 
     def noting(self, change: Callable[..., None]) -> Callable[..., None]:
         def noted(name: str | bytes, *value: str | bytes) -> None:
             change(name, *value)
-            self.changed.add(os.fsencode(name))
+            self.changed.add(name)
 
         return noted
 
+    def name_step(self, *values: str) -> None:
+        for name, value in zip(STEP_VARIABLES, values):
+            if self.step.get(name) != value:
+                self.step[name], os.environb[name] = value, value.encode()
+                self.changed.discard(name)
+
     def restore(self) -> None:
         os.environ = self.mapping  # noqa: B003
-        for name in self.changed - {b"GARDEN_RUN", b"GARDEN_ATTEMPT", b"GARDEN_KEY"}:
+        for name in list(map(os.fsencode, self.changed)):
+            self.step.pop(name, None)
             os.environb[name] = self.original.get(name, b"")
             if name not in self.original:
                 del os.environb[name]
         self.changed.clear()
+
+
+class Handlers:
+    """Notes which signals a step gives a handler."""
+
+    def __init__(self) -> None:
+        self.original: dict[int, object] = {}
+        self.set_handler = _signal.signal
+        _signal.signal = self.noted
+
+    def noted(self, number: int, handler: object) -> object:
+        former = self.set_handler(number, handler)
+        self.original.setdefault(number, former)
+        return former
+
+    def restore(self) -> None:
+        while self.original:
+            number, handler = self.original.popitem()
+            if handler is not None:
+                self.set_handler(number, handler)
+
+
+class Stream(io.TextIOWrapper):
+    def reconfigure(self, **changes: Any) -> None:  # type: ignore[override]
+        self.is_reconfigured = True
+        super().reconfigure(**changes)
+
+    def is_as_new(self) -> bool:
+        try:
+            return not self.closed and not vars(self) and vars(self.buffer).keys() <= {"name"}
+        except ValueError:  # It was detached.
+            return False
+
+
+class Streams:
+    """Making an output anew takes as long as a short step, so only one that was altered is."""
+
+    def __init__(self) -> None:
+        self.descriptors = [os.dup(number) for number in range(3)]
+        self.streams = list(map(standard_stream, range(3)))
+
+    def restore(self) -> None:
+        members = vars(sys)
+        for number, (name, original) in enumerate(STREAM_NAMES):
+            os.dup2(self.descriptors[number], number)
+            os.set_blocking(number, True)
+            # A step that read from its input may have left text in the buffer.
+            if number == 0 or not self.streams[number].is_as_new():
+                self.streams[number] = standard_stream(number)
+            members[name] = members[original] = self.streams[number]
 
 
 class OwnModules:
@@ -146,9 +197,11 @@ def file_stamp(file: str) -> tuple[int, ...]:
     return (status.st_ctime_ns, status.st_size, status.st_ino)
 
 
-def output(descriptor: int) -> io.TextIOWrapper:
+def standard_stream(descriptor: int) -> Stream:
+    if descriptor == 0:
+        return Stream(io.BufferedReader(io.FileIO(0, "r", closefd=False)), "utf-8")
     file = io.FileIO(descriptor, "w", closefd=False)
-    return io.TextIOWrapper(file, "utf-8", "backslashreplace", write_through=True)
+    return Stream(file, "utf-8", "backslashreplace", write_through=True)
 
 
 def standard_module(name: str) -> ModuleType:

@@ -7,6 +7,8 @@ import sys
 
 # Python does this itself, except under PYTHONSAFEPATH.
 sys.path.insert(0, os.path.dirname(__file__))
+# Compiling these at every start would take as long as starting Python does.
+sys.dont_write_bytecode = False
 
 from garden_channel import Channel
 from garden_effects import Effects
