@@ -200,6 +200,11 @@ impl Animators {
         self.0.pool.retire_idle();
     }
 
+    /// Whether the steps in flight have a use for every core.
+    pub fn is_crowded(&self) -> bool {
+        self.0.pool.is_crowded()
+    }
+
     pub fn has_workers(&self) -> bool {
         self.0.pool.has_workers()
     }

@@ -3,13 +3,14 @@
 use std::cell::Cell;
 use std::time::Duration;
 
-use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::{Instant, sleep};
 
+use super::pool::CoreTurn;
 use crate::process::{self, Control};
 
 /// How soon a step that holds a turn is looked at, to see whether it is blocked.
 const GLANCE: Duration = Duration::from_millis(2);
+const SHORT_STEP: Duration = Duration::from_micros(150);
 /// A step that has computed for this long gives up its turn, so that it cannot starve others.
 const LONG_STEP: Duration = Duration::from_millis(250);
 
@@ -36,11 +37,19 @@ impl Clock {
     }
 }
 
+/// Keeps this thread awake for as long as a short step takes, since waking it takes half as long.
+pub async fn stay_awake() {
+    let began = Instant::now();
+    while began.elapsed() < SHORT_STEP {
+        tokio::task::yield_now().await;
+    }
+}
+
 /// Gives up the step's turn when it has no use for it. Returns when the step's time is up.
 pub async fn supervise(
     timeout: Option<Duration>,
     clock: &Clock,
-    turn: &mut Option<OwnedSemaphorePermit>,
+    turn: &mut Option<CoreTurn>,
     keeper: u32,
     control: &Control,
 ) -> Duration {
@@ -56,7 +65,7 @@ pub async fn supervise(
         if clock.elapsed() >= limit {
             return limit;
         }
-        let is_wanted = turn.as_ref().is_some_and(|turn| turn.semaphore().available_permits() == 0);
+        let is_wanted = turn.as_ref().is_some_and(CoreTurn::is_last);
         if clock.elapsed() >= LONG_STEP
             || is_wanted && process::is_asleep(keeper) && !control.has_unread()
         {

@@ -58,8 +58,25 @@ impl Drop for RosterEntry {
 pub struct Admission {
     /// Each kind has a turn for each core. A step gives up its turn once it blocks or runs long,
     /// and only that makes the pool grow.
-    pub turn: Option<OwnedSemaphorePermit>,
+    pub turn: Option<CoreTurn>,
     _place: OwnedSemaphorePermit,
+}
+
+pub struct CoreTurn {
+    permit: OwnedSemaphorePermit,
+    held: Rc<Cell<usize>>,
+}
+
+impl CoreTurn {
+    pub fn is_last(&self) -> bool {
+        self.permit.semaphore().available_permits() == 0
+    }
+}
+
+impl Drop for CoreTurn {
+    fn drop(&mut self) {
+        self.held.update(|held| held - 1);
+    }
 }
 
 struct Limits {
@@ -89,6 +106,7 @@ impl Limits {
 pub struct Pool {
     limits: LazyCell<Limits>,
     turns: RefCell<HashMap<Kind, Arc<Semaphore>>>,
+    turns_held: Rc<Cell<usize>>,
     /// Longest idle first.
     idle: RefCell<VecDeque<(Worker, Instant)>>,
     roster: Roster,
@@ -100,6 +118,7 @@ impl Default for Pool {
         Self {
             limits: LazyCell::new(Limits::measure),
             turns: RefCell::default(),
+            turns_held: Rc::default(),
             idle: RefCell::default(),
             roster: Roster::default(),
             is_closed: Cell::new(false),
@@ -112,9 +131,16 @@ impl Pool {
     pub async fn admit(&self, kind: &Kind) -> Option<Admission> {
         let turns = || Arc::new(Semaphore::new(self.limits.cores));
         let turns = self.turns.borrow_mut().entry(kind.clone()).or_insert_with(turns).clone();
-        let turn = Some(turns.acquire_owned().await.ok()?);
+        let permit = turns.acquire_owned().await.ok()?;
+        self.turns_held.update(|held| held + 1);
+        let turn = Some(CoreTurn { permit, held: self.turns_held.clone() });
         let _place = self.limits.places.clone().acquire_owned().await.ok()?;
         (!self.is_closed()).then_some(Admission { turn, _place })
+    }
+
+    /// Whether the steps that hold a turn are enough to keep every core busy.
+    pub fn is_crowded(&self) -> bool {
+        self.turns_held.get() >= self.limits.cores
     }
 
     /// For a command with a keeper of its own, which counts as a worker but needs no turn.

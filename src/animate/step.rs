@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io;
 
 use super::capture::{Capture, conclude};
-use super::pace::{Clock, supervise};
+use super::pace::{Clock, stay_awake, supervise};
 use super::pool::{Admission, Kind, Worker};
 use super::{Finish, Job, Shared, Stage, Stop, python, shell};
 use crate::language::code::{Code, Dialect};
@@ -111,15 +111,20 @@ async fn attempt(
     let Worker { keeper, outputs: [printed, complained], is_warm, .. } = &mut worker;
     let clock = Clock::default();
     let (pid, control) = (keeper.pid, keeper.control.clone());
+    let may_be_short = *is_warm && script.code.dialect == Dialect::Python;
+    let supervision = async {
+        if may_be_short && !shared.pool.is_crowded() {
+            stay_awake().await;
+        }
+        supervise(job.timeout, &clock, &mut admission.turn, pid, &control).await
+    };
     let verdict = tokio::select! {
         biased;
         verdict = converse(shared, job, keeper, is_warm, &request, &clock) => {
             verdict.unwrap_or_else(|error| Verdict::Spent(Finish::failed(1, error)))
         }
         () = stop.requested() => Verdict::Spent(Finish::stopped()),
-        limit = supervise(job.timeout, &clock, &mut admission.turn, pid, &control) => {
-            Verdict::Spent(Finish::timed_out(limit))
-        }
+        limit = supervision => Verdict::Spent(Finish::timed_out(limit)),
         error = stdout.follow(printed) => Verdict::Spent(Finish::failed(1, error)),
         error = stderr.follow(complained) => Verdict::Spent(Finish::failed(1, error)),
     };

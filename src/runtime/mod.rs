@@ -226,7 +226,7 @@ impl Runtime {
                         self.handle(envelope, pid)?;
                     }
                 }
-                Some(news) = self.steps.next() => self.hear(news),
+                Some(news) = self.steps.next() => self.gather(news).await,
                 Some(whence) = self.breakpoints.attending.next() => self.console_left(whence),
                 Some(reshown) = self.reshowing.next() => self.reshown(reshown)?,
                 Some(disturbance) = self.programs.disturbances.recv() => self.disturbed(disturbance),

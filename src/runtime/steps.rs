@@ -14,7 +14,7 @@ use tokio::sync::{broadcast, mpsc, oneshot};
 
 use super::live::{Ear, Live, Report};
 use super::{Options, Runtime, views};
-use crate::animate::{Animators, Finish, Work};
+use crate::animate::{Animators, EntityLock, Finish, Work};
 use crate::engine::{Input, Step, Task};
 use crate::model::{ActivationId, AskId, Call, Ending, Finished};
 use crate::protocol::Event;
@@ -22,6 +22,9 @@ use crate::store;
 
 /// How often running steps are noted as started, and idle workers are looked at.
 const TENDING: Duration = Duration::from_millis(500);
+/// The longest that a finished step waits for others, and the longest gap between two of them.
+const GATHERING: Duration = Duration::from_millis(10);
+const LULL: Duration = Duration::from_millis(1);
 const COMPLAINT_LINES: usize = 12;
 
 pub(super) struct Steps {
@@ -123,6 +126,19 @@ impl Runtime {
         self.steps.jobs.push(finish.map(move |finish| (id, finish)).boxed_local());
         self.steps.due.get_or_insert_with(|| Instant::now() + TENDING);
         self.publish(Event::Started(views::active(&self.engine, step).into()));
+    }
+
+    /// Puts off the commit while other steps keep the cores busy, so that many share its sync.
+    pub(super) async fn gather(&mut self, first: News) {
+        self.hear(first);
+        let began = Instant::now();
+        while self.steps.animators.is_crowded()
+            && self.batch.locks.iter().all(|lock| matches!(lock, EntityLock::Shared(_)))
+            && began.elapsed() < GATHERING
+            && let Ok(Some(news)) = tokio::time::timeout(LULL, self.steps.next()).await
+        {
+            self.hear(news);
+        }
     }
 
     pub(super) fn hear(&mut self, news: News) {
