@@ -108,3 +108,57 @@ if {{n}} % 4:
     garden.reply("do go");
     assert_eq!((&*garden.read("e/count"), garden.lines("e/seen").len()), ("150", 200));
 }
+
+#[test]
+fn what_a_step_does_to_streams_signals_and_its_variables_ends_with_it() {
+    let meddling = [
+        "sys.stdout.close()",
+        "sys.stdout.detach()",
+        "sys.stdout.reconfigure(newline='\\r\\n')",
+        "sys.stdout.write = len",
+        "sys.stdout.buffer.write = len",
+        "os.dup2(os.open('entity.md', os.O_RDONLY), 0); sys.stdin.readline()",
+        "signal.signal(signal.SIGTERM, print); signal.signal(signal.SIGTERM, signal.SIG_IGN)",
+        "os.environ['GARDEN_RUN'] = 'mine'; del os.environ['GARDEN_ATTEMPT']",
+        "os.putenv('GARDEN_RUN', 'mine')",
+    ];
+    let program = r#"# To meddle with n
+
+```python
+import os, signal, sys
+effects.append("pids", f"{os.getpid()}\n")
+exec(open("meddling").read().splitlines()[{{n}}])
+```
+
+Have e do look as seen
+
+```python
+effects.append("seen", "{{seen.text}}|")
+```
+
+If {{n}} > 0, Do meddle with n = {{n}} - 1
+
+# To look
+
+```python
+import signal, subprocess, sys
+is_named = subprocess.getoutput("echo $GARDEN_RUN$GARDEN_ATTEMPT") == open("run").read() + "1"
+print(repr(sys.stdin.read()), signal.getsignal(signal.SIGTERM) == signal.SIG_DFL)
+print(is_named, end="")
+```
+
+# To go with n
+
+```python
+import os
+effects.write("run", os.environ["GARDEN_RUN"])
+```
+
+Do meddle with n = {{n}}
+"#;
+    let garden = Garden::with(&[("e/entity.md", program), ("e/meddling", &meddling.join("\n"))]);
+    garden.reply(&format!("do go with n = {}", meddling.len() - 1));
+    assert_eq!(garden.read("e/seen"), "'' True\nTrue|".repeat(meddling.len()));
+    let pids = garden.lines("e/pids");
+    assert!(pids.iter().all(|pid| *pid == pids[0]), "one worker ran them all");
+}
