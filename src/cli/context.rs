@@ -7,7 +7,7 @@ use anyhow::Result;
 use clap::Args;
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::client::{self, Client, Options, Role, Session, Start};
+use crate::client::{self, Client, Options, Purpose, Role, Session, Start};
 use crate::protocol::{Question, Refusal};
 
 #[derive(Args)]
@@ -53,12 +53,20 @@ impl Context {
 
     /// Does a short piece of work, and lets go of the garden before anything is printed. If the
     /// runtime that it reached was just stopping, does it again.
-    pub async fn errand<T>(&self, work: impl AsyncFn(&Client) -> Result<T, Refusal>) -> Result<T> {
+    pub async fn errand<T>(
+        &self,
+        purpose: Purpose,
+        work: impl AsyncFn(&Client) -> Result<T, Refusal>,
+    ) -> Result<T> {
         let options = self.options(&self.root()?, Role::Errand, Start::Paused)?;
+        let mut options = Options { purpose, ..options };
         loop {
             let session = Session::open(&options, false).await?;
             let result = work(&session.client).await;
+            let is_narrow = options.purpose != Purpose::Any && session.attached_to().is_none();
             match (result, session.close().await) {
+                // What was not read could change the verdict, or its wording.
+                (Err(Refusal::Because(_)), Ok(())) if is_narrow => options.purpose = Purpose::Any,
                 (Err(Refusal::Stopped), closed) => closed?,
                 // What was committed stands, so this must not be reported as a refusal.
                 (Ok(answer), Err(error)) => return Ok(super::print::failure(&error, answer)),
@@ -68,7 +76,8 @@ impl Context {
     }
 
     pub async fn ask<Q: Question + Clone>(&self, question: Q) -> Result<Q::Answer> {
-        self.errand(async |client| client.ask(question.clone()).await).await
+        let purpose = Purpose::of(&question.clone().into());
+        self.errand(purpose, async |client| client.ask(question.clone()).await).await
     }
 }
 

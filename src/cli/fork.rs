@@ -10,7 +10,7 @@ use serde_json::{Value as Json, json};
 use super::context::interruption;
 use super::print::{self, BOLD, NAME, count, plain, styled};
 use super::{Context, Exit};
-use crate::client::{self, Forked, Options, Role, Start};
+use crate::client::{self, Forked, Options, Purpose, Role, Start};
 
 /// How many files of a kind the terminal is told of.
 const LISTED: usize = 6;
@@ -34,6 +34,7 @@ fn remap(text: &str) -> Result<(PathBuf, PathBuf), &'static str> {
 impl Fork {
     pub async fn run(self, context: &Context) -> Result<Exit> {
         let options = Options::new(context.root()?, Role::Errand, Start::Paused)?;
+        let options = Options { purpose: Purpose::History, ..options };
         let interrupted = interruption()?;
         let forked = tokio::select! {
             forked = client::fork(&options, &self.id, &self.dir, &self.workdir) => forked?,

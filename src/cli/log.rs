@@ -7,13 +7,17 @@ use anyhow::Result;
 use clap::Args;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use serde_json::{Value as Json, json};
+use serde::Serialize;
+use serde_json::Value as Json;
 
 use super::print::{self, DIM, styled};
 use super::{Context, Exit};
-use crate::model::{Activation, Moment, RunId};
+use crate::client::Purpose;
+use crate::model::{
+    Activation, ActivationId, Animator, EntityName, Moment, Outcome, RunId, Tokens,
+};
 use crate::protocol::Entry;
-use crate::protocol::request::{History, Window};
+use crate::protocol::request::{History, Status, Window};
 
 /// The garden is let go between pages, so a pager that waits on a person holds nothing up.
 const PAGE: usize = 20_000;
@@ -47,22 +51,44 @@ impl Log {
         let root = context.root()?;
         let (since, clip) = (self.since, !context.json);
         let wanted = |window, limit| History { run: self.run.clone(), since, window, limit, clip };
-        let mut after = 0;
+        let (mut after, mut printing) = (0, None);
         loop {
-            let (entries, is_all) = page(context, after, &wanted).await?;
-            after = entries.last().map_or(after, |entry| entry.seq);
-            let moments = entries.iter().map(|entry| &entry.moment);
-            match context.json {
-                true => print::lines(moments.filter_map(|moment| as_json(moment, &root))),
-                false => print::lines(moments.filter_map(line)),
-            }?;
-            match (is_all, self.follow) {
-                (true, false) => return Ok(Exit::Done),
-                (true, true) => tokio::time::sleep(FOLLOWING).await,
-                (false, _) => {}
+            // Or each look would search all history again, until something is found.
+            let searched = match self.follow && since.is_some() && after == 0 {
+                true => {
+                    context.errand(Purpose::History, async |it| it.ask(Status).await).await?.head
+                }
+                false => after,
+            };
+            let paged = page(context, after, &wanted).await;
+            if let Some(printing) = printing.take() {
+                printing.await??;
             }
+            let (entries, is_all) = paged?;
+            after = entries.last().map_or(searched, |entry| entry.seq);
+            let (root, json) = (root.clone(), context.json);
+            if !is_all {
+                // While the next page is read.
+                printing = Some(tokio::task::spawn_blocking(move || write(&entries, &root, json)));
+                continue;
+            }
+            write(&entries, &root, json)?;
+            if !self.follow {
+                return Ok(Exit::Done);
+            }
+            tokio::time::sleep(FOLLOWING).await;
         }
     }
+}
+
+fn write(entries: &[Entry], root: &Path, json: bool) -> Result<()> {
+    entries.chunks(PART).try_for_each(|entries| {
+        let moments = entries.iter().map(|entry| &entry.moment);
+        match json {
+            true => print::json_lines(moments.filter_map(|moment| Fields::of(moment, root))),
+            false => print::lines(moments.filter_map(line)),
+        }
+    })
 }
 
 /// Some entries, and whether they reach the end.
@@ -72,7 +98,7 @@ pub async fn page(
     wanted: impl Fn(Window, usize) -> History,
 ) -> Result<(Vec<Entry>, bool)> {
     context
-        .errand(async |client| {
+        .errand(Purpose::History, async |client| {
             let mut entries: Vec<Entry> = Vec::new();
             while entries.len() < PAGE {
                 let window = Window::After(entries.last().map_or(after, |entry| entry.seq));
@@ -99,30 +125,48 @@ fn line(moment: &Moment) -> Option<String> {
     Some(format!("{}  {}", styled(DIM, head), print::activation(activation, moment.at)))
 }
 
-pub fn as_json(moment: &Moment, root: &Path) -> Option<Json> {
-    Some(activation_json(moment.activation.as_ref()?, moment.run, moment.at, root))
+/// An activation, as `--json` gives it.
+#[derive(Serialize)]
+pub struct Fields<'a> {
+    id: ActivationId,
+    run: RunId,
+    entity: &'a EntityName,
+    method: &'a str,
+    args: Json,
+    animator: &'a Animator,
+    attempt: u32,
+    status: i32,
+    outcome: &'a Outcome,
+    started: String,
+    ended: String,
+    reason: Option<&'a str>,
+    cost_usd: Option<f64>,
+    tokens: Option<Tokens>,
 }
 
-pub fn activation_json(activation: &Activation, run: RunId, ended: Timestamp, root: &Path) -> Json {
-    let Activation {
-        id,
-        entity,
-        call,
-        animator,
-        attempt,
-        status,
-        outcome,
-        started,
-        reason,
-        cost,
-        ..
-    } = activation;
-    // With a fixed number of digits, times sort as text.
-    let time = |at: &Timestamp| format!("{at:.6}");
-    json!({
-        "id": id, "run": run, "entity": entity, "method": call.method,
-        "args": print::args_json(&call.args, root), "animator": animator, "attempt": attempt,
-        "status": status, "outcome": outcome, "started": time(started), "ended": time(&ended),
-        "reason": reason, "cost_usd": cost.and_then(|cost| cost.usd), "tokens": cost.and_then(|cost| cost.tokens),
-    })
+impl<'a> Fields<'a> {
+    pub fn of(moment: &'a Moment, root: &Path) -> Option<Self> {
+        Some(Self::new(moment.activation.as_ref()?, moment.run, moment.at, root))
+    }
+
+    pub fn new(activation: &'a Activation, run: RunId, ended: Timestamp, root: &Path) -> Self {
+        // With a fixed number of digits, times sort as text.
+        let time = |at: Timestamp| format!("{at:.6}");
+        Self {
+            id: activation.id,
+            run,
+            entity: &activation.entity,
+            method: &activation.call.method,
+            args: print::args_json(&activation.call.args, root),
+            animator: &activation.animator,
+            attempt: activation.attempt,
+            status: activation.status,
+            outcome: &activation.outcome,
+            started: time(activation.started),
+            ended: time(ended),
+            reason: activation.reason.as_deref(),
+            cost_usd: activation.cost.and_then(|cost| cost.usd),
+            tokens: activation.cost.and_then(|cost| cost.tokens),
+        }
+    }
 }

@@ -10,6 +10,7 @@ use anstream::stream::RawStream;
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
+use serde::Serialize;
 use serde_json::{Value as Json, json};
 
 use crate::client::render_diagnostic;
@@ -64,6 +65,9 @@ pub fn diagnostic(diagnostic: &Diagnostic) -> String {
 
 /// Without escape sequences, and without control characters other than tabs and line ends.
 pub fn plain(text: &str) -> String {
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+        return text.to_owned();
+    }
     let stripped = anstream::adapter::strip_str(text).flat_map(str::chars);
     stripped
         .filter(|&character| !character.is_control() || matches!(character, '\n' | '\t'))
@@ -134,6 +138,16 @@ pub fn activation(activation: &Activation, ended: Timestamp) -> String {
 /// `planner do draft with order = "W-1"`
 pub fn chirp(chirp: &Chirp) -> String {
     format!("{} do {}", styled(NAME, &chirp.entity), plain(&chirp.call.clipped().to_string()))
+}
+
+/// One object a line. JSON has no styles to take out.
+pub fn json_lines(objects: impl IntoIterator<Item = impl Serialize>) -> Result<()> {
+    let mut text = Vec::new();
+    for object in objects {
+        serde_json::to_writer(&mut text, &object)?;
+        text.push(b'\n');
+    }
+    Ok(io::stdout().write_all(&text).map_err(Closed)?)
 }
 
 pub fn args_json(args: &Args, root: &Path) -> Json {

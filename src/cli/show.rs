@@ -42,7 +42,7 @@ impl Show {
 fn as_json(view: &ActivationView, root: &Path) -> Json {
     let mut fields = match &view.progress {
         Progress::Finished { run, activation, ended } => {
-            log::activation_json(activation, *run, *ended, root)
+            json!(log::Fields::new(activation, *run, *ended, root))
         }
         Progress::Running(active) => json!({
             "id": active.id, "run": active.run, "entity": active.entity, "method": active.call.method,

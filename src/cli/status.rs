@@ -1,25 +1,30 @@
 //! `garden status`
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 
 use super::print::{self, BAD, DIM, GOOD, NAME, NOTABLE, count, styled};
 use super::{Context, Exit};
+use crate::client::Purpose;
 use crate::protocol::request::{Entities, OnHold, Status};
 use crate::protocol::{EntityState, EntityView, StatusView};
 
 pub async fn status(context: &Context) -> Result<Exit> {
     let (status, entities, on_hold) = context
-        .errand(async |client| {
+        .errand(Purpose::Look, async |client| {
             Ok((client.ask(Status).await?, client.ask(Entities).await?, client.ask(OnHold).await?))
         })
         .await?;
     status.warnings.iter().for_each(|warning| print::warning(warning));
     if context.json {
-        print::lines(entities.iter().map(|EntityView { entity, state, hopper, animators, problems, .. }| {
+        let mut held = HashMap::new();
+        on_hold.iter().for_each(|message| *held.entry(&message.entity).or_insert(0) += 1);
+        print::json_lines(entities.iter().map(|EntityView { entity, state, hopper, animators, problems, .. }| {
             let problems: Vec<_> = problems.iter().map(ToString::to_string).collect();
-            let held = on_hold.iter().filter(|held| held.entity == *entity).count();
+            let held = held.get(entity).unwrap_or(&0);
             json!({ "entity": entity, "state": state, "hopper": hopper, "held": held, "animators": animators, "problems": problems })
         }))?;
     } else if entities.is_empty() {

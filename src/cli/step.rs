@@ -83,7 +83,7 @@ impl Step {
 }
 
 fn as_json(moment: &Moment, root: &Path) -> serde_json::Value {
-    log::as_json(moment, root).unwrap_or_else(|| {
+    log::Fields::of(moment, root).map(|fields| json!(fields)).unwrap_or_else(|| {
         let asked = moment.hops.iter().find_map(|hop| match &hop.kind {
             HopKind::Asked { method } => Some((&hop.to, method)),
             _ => None,

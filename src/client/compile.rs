@@ -75,7 +75,7 @@ pub fn compile_folder(folder: Option<&Path>, working: &Path) -> Result<Compiled<
 }
 
 fn library(root: &Path) -> Result<Library> {
-    lower::library(&workspace::load(root).source).map_err(|why| anyhow!(why))
+    lower::library(&workspace::load(root)).map_err(|why| anyhow!(why))
 }
 
 fn text(value: &impl Serialize, is_one_line: bool) -> serde_json::Result<String> {

@@ -12,7 +12,7 @@ use crate::workspace;
 
 /// By name, so that a file's own component comes before its inline ones.
 pub fn contracts(root: &Path) -> Result<Vec<(EntityName, Contract)>> {
-    let garden = lower::compile(&workspace::load(root).source, &[]).map_err(|why| anyhow!(why))?;
+    let garden = lower::compile(&workspace::load(root), &[]).map_err(|why| anyhow!(why))?;
     let entities = garden.entities.values();
     Ok(entities.filter_map(|it| Some((it.name.clone(), it.contract.clone()?))).collect())
 }

@@ -55,7 +55,7 @@ pub async fn fork(options: &Options, id: &str, place: &Path, remaps: &[Remap]) -
         }
     };
     let point = Point { id, started, is_human: animator == Animator::Human };
-    let garden = lower::compile(&workspace::load(root).source, &[]).map_err(|why| anyhow!(why))?;
+    let garden = lower::compile(&workspace::load(root), &[]).map_err(|why| anyhow!(why))?;
     let mut workdirs = Workdirs::of(root, &garden)?;
     refuse_outside(&workdirs, &remaps)?;
 

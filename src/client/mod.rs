@@ -25,12 +25,12 @@ pub use link::Client;
 
 pub use crate::animate::{AGENT_PROGRAMS, AgentProgram};
 use crate::contract::lower;
+use crate::language::AgentSegment;
 pub use crate::language::render as render_diagnostic;
-use crate::language::{AgentSegment, Garden};
 use crate::model::{Diagnostic, EntityName};
 pub use crate::process::{Confinement, confinement};
 pub use crate::protocol::{Envelope, Events};
-pub use crate::runtime::{DEFAULT_ADDRESS, Options, Role, Start};
+pub use crate::runtime::{DEFAULT_ADDRESS, Options, Purpose, Role, Start};
 use crate::store::Lock;
 pub use crate::store::tail as read_tail;
 use crate::workspace;
@@ -109,9 +109,15 @@ pub struct Checked {
 
 /// Reads every program. Runs nothing and writes nothing.
 pub fn check(root: &Path, swaps: &[(String, String)]) -> Result<Checked> {
-    let Garden { entities, diagnostics, agent_segments, .. } =
-        lower::compile(&workspace::load(root).source, swaps).map_err(|why| anyhow!(why))?;
-    Ok(Checked { entities: entities.into_keys().collect(), diagnostics, agent_segments })
+    let source = workspace::load(root);
+    let mut garden = lower::compile(&source, swaps).map_err(|why| anyhow!(why))?;
+    let checked = Checked {
+        entities: garden.entities.keys().cloned().collect(),
+        diagnostics: std::mem::take(&mut garden.diagnostics),
+        agent_segments: std::mem::take(&mut garden.agent_segments),
+    };
+    workspace::drop_aside((source, garden));
+    Ok(checked)
 }
 
 impl Options {
@@ -121,6 +127,7 @@ impl Options {
             root,
             role,
             start,
+            purpose: Purpose::Any,
             swaps: Vec::new(),
             listen: DEFAULT_ADDRESS,
             binary: std::env::current_exe()?,

@@ -151,6 +151,15 @@ impl Engine {
         self.garden = garden;
     }
 
+    /// For a state that lacks some items: none of those has this place in line, or a later one.
+    pub fn number_from(&mut self, order: u64) {
+        self.state.number_from(order);
+    }
+
+    pub fn into_parts(self) -> (Arc<Garden>, State) {
+        (self.garden, self.state)
+    }
+
     pub fn root(&self) -> &Path {
         &self.root
     }

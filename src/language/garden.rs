@@ -57,7 +57,7 @@ impl Garden {
             source.entities.iter().map(|e| (e.name.as_str(), e)).collect();
         let clashes = take_clashes(&mut generated, &mut sources);
         let names = sources.values().map(|it| &it.name).chain(generated.iter().map(|it| &it.name));
-        let directory = Directory::new(names);
+        let directory = Directory::new(names.chain(&source.unread));
         let root = Config::of_garden(&source.garden);
         let swaps = swaps.iter().map(|(entity, animators)| {
             swap(&directory, &root.settings.own_animators, entity, animators)
@@ -123,7 +123,10 @@ impl Garden {
         name: &str,
         place: Place,
     ) -> Result<&Arc<Entity>, Fault> {
-        self.directory.find(from, name, place).map(|name| &self.entities[name])
+        let name = self.directory.find(from, name, place)?;
+        self.entities
+            .get(name)
+            .ok_or_else(|| Fault::new(place, format!("{name} has not been read")))
     }
 
     fn check_calls(&self, files: &Files) -> Vec<Diagnostic> {

@@ -27,6 +27,8 @@ pub struct EntitySource {
 pub struct GardenSource {
     pub garden: SourceFile,
     pub entities: Vec<EntitySource>,
+    /// The other entities, of which only the names are known.
+    pub unread: Vec<EntityName>,
     /// Every `*.prose.md`, by path, with those in `deps/`.
     pub contracts: Vec<SourceFile>,
     /// Each `config.md` that has no `entity.md` beside it, and that may apply to a contract.
@@ -44,7 +46,7 @@ impl EntitySource {
 
 impl GardenSource {
     pub fn new(garden: SourceFile, entities: Vec<EntitySource>) -> Self {
-        Self { garden, entities, contracts: Vec::new(), configs: Vec::new() }
+        Self { garden, entities, unread: Vec::new(), contracts: Vec::new(), configs: Vec::new() }
     }
 
     pub fn files(&self) -> impl Iterator<Item = &SourceFile> {

@@ -63,6 +63,11 @@ pub fn is_dropped_file(name: &str) -> bool {
     is_text && !name.starts_with('.') && !is_scratch_name(name) && !is_item_file(name)
 }
 
+/// Whether a file of this name in `hopper/` is a dropped one, before or while it is taken.
+pub fn is_intake(name: &str) -> bool {
+    is_dropped_file(name) || name.starts_with(CLAIM)
+}
+
 pub fn is_contract(name: &str) -> bool {
     let start = name.len().saturating_sub(CONTRACT_SUFFIX.len());
     start > 0 && name.as_bytes()[start..].eq_ignore_ascii_case(CONTRACT_SUFFIX.as_bytes())

@@ -7,7 +7,10 @@ pub fn unmarked(text: &str) -> &str {
 
 /// Without a byte-order mark, and with `\n` line ends.
 pub fn plain_text(text: &str) -> String {
-    unmarked(text).replace("\r\n", "\n").replace('\r', "\n")
+    match unmarked(text) {
+        text if text.contains('\r') => text.replace("\r\n", "\n").replace('\r', "\n"),
+        text => text.to_owned(),
+    }
 }
 
 /// What to call a character that word processors and web pages put in place of a plain one.

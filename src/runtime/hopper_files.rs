@@ -13,11 +13,8 @@ use crate::store::Dropped;
 
 impl Runtime {
     pub(super) fn scan_hoppers(&mut self) {
-        for entity in self.engine.garden().clone().entities.keys() {
-            if self.trusts_hopper_of(entity) {
-                self.intake.scan(entity);
-            }
-        }
+        let entities = self.engine.garden().entities.keys();
+        self.intake.scan(&Vec::from_iter(entities.filter(|entity| self.trusts_hopper_of(entity))));
     }
 
     pub(super) fn drops_due(&self) -> Option<Instant> {

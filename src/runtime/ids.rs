@@ -37,7 +37,7 @@ impl Runtime {
 }
 
 /// The IDs that start with `prefix`.
-fn range(prefix: &str) -> Result<RangeInclusive<u64>, String> {
+pub(super) fn range(prefix: &str) -> Result<RangeInclusive<u64>, String> {
     let prefix = prefix.trim();
     let is_id =
         (1..=16).contains(&prefix.len()) && prefix.bytes().all(|byte| byte.is_ascii_hexdigit());

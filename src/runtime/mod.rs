@@ -12,9 +12,11 @@ mod ids;
 mod inspect;
 mod jobs;
 mod live;
+mod opening;
 mod preview;
 mod programs;
 mod pruning;
+mod purpose;
 mod reach;
 mod renames;
 mod requests;
@@ -41,14 +43,16 @@ use crate::engine::{Engine, Input};
 use crate::model::{Item, Renames, Stage};
 use crate::process;
 use crate::protocol::{Envelope, Event};
-use crate::store::{self, Intake, Lock, Passed, Recovered, Store};
-use crate::workspace::Fence;
+use crate::store::{self, Fingerprint, Intake, Lock, Passed, Recovered, Store};
+use crate::workspace::{Fence, drop_aside, together};
 use breakpoints::Breakpoints;
 use checkpoints::Checkpoints;
 use commit::Batch;
 use exhibits::Reshowing;
+use opening::Opened;
 use programs::Programs;
 use pruning::Pruning;
+pub use purpose::Purpose;
 use rest::Waiters;
 use stack::PastFrames;
 use stepping::Stepping;
@@ -79,6 +83,8 @@ pub struct Options {
     pub root: PathBuf,
     pub role: Role,
     pub start: Start,
+    /// Of an errand.
+    pub purpose: Purpose,
     /// An entity, and the animator that replaces its own.
     pub swaps: Vec<(String, String)>,
     /// The `garden` program, which keeps the steps' processes and is on their PATH.
@@ -116,6 +122,9 @@ pub struct Runtime {
     socket: socket::Server,
     ports: Ports,
     works: bool,
+    /// Of the items that it has not read, if it is an errand with nothing to catch up with. It then
+    /// does only what it is asked.
+    unread: Option<Fingerprint>,
     paused: bool,
     /// Pause rather than run anything, unless the user has sent to the garden by then.
     wary: bool,
@@ -134,13 +143,15 @@ impl Runtime {
         process::wait_for_keepers(root).context("cannot wait for the last runtime's processes")?;
         // Before any program is read, since an agent that was cut short may have written one.
         let cut_short = crate::animate::recover(root);
-        let (programs, garden, Recovered { mut store, mirror, changes, renames, warnings }) =
-            Programs::open(options, |garden| Store::open(root, lock, garden.entities.keys()))?;
-        let mut engine = Engine::new(root, Arc::new(garden), TimeZone::system(), seed());
+        // Finding the zone takes as long as reading a small garden does.
+        let (zone, opened) = together(TimeZone::system, || opening::open(options, lock));
+        let Opened { programs, garden, recovered, extent } = opened?;
+        let Recovered { mut store, mirror, changes, renames, warnings } = recovered;
+        let mut engine = Engine::new(root, Arc::new(garden), zone, seed());
         let fence = Fence::read(root)?.map(Arc::new);
         engine.set_surroundings(contracts::Host { root: root.clone(), is_copy: fence.is_some() });
         engine.apply(&changes);
-        store.journal.take_census(engine.state().items())?;
+        let unread = extent.account(&mut engine, &mut store.journal)?;
         let mut runtime = Self {
             engine,
             store,
@@ -161,10 +172,14 @@ impl Runtime {
             socket: socket::Server::new(works.then_some(root), &ports.events)?,
             ports,
             works,
+            unread,
             paused: options.start == Start::Paused,
             wary: options.start == Start::Wary,
             warnings: [cut_short, warnings].concat(),
         };
+        if unread.is_some() {
+            return Ok(runtime);
+        }
         if runtime.wary && store::is_unstarted_fork(root) {
             runtime.set_paused(true);
         }
@@ -194,6 +209,7 @@ impl Runtime {
         (self.waiters, self.stepping, self.breakpoints, self.reshowing) = Default::default();
         self.pruning = Pruning::default();
         self.socket.close().await;
+        drop_aside((self.engine.into_parts(), self.checkpoints, self.programs));
         stopped
     }
 
@@ -246,7 +262,7 @@ impl Runtime {
         if is_due(self.drops_due()) {
             self.take_dropped_files()?;
         }
-        if self.engine.state().next_tick().is_some_and(|due| due <= Timestamp::now()) {
+        if self.next_tick().is_some_and(|due| due <= Timestamp::now()) {
             self.decide_surely(Input::Tick);
         }
         if is_due(self.triggers_due()) {
@@ -261,9 +277,13 @@ impl Runtime {
         Ok(())
     }
 
+    fn next_tick(&self) -> Option<Timestamp> {
+        self.engine.state().next_tick().filter(|_| self.unread.is_none())
+    }
+
     fn deadline(&mut self) -> Option<Instant> {
         self.checkpoints.schedule(self.store.is_behind());
-        let timer = self.engine.state().next_tick().map(instant_of);
+        let timer = self.next_tick().map(instant_of);
         let parts =
             [self.programs.due(), self.drops_due(), self.steps.due(), self.checkpoints.due()];
         parts.into_iter().chain([timer, self.triggers_due()]).flatten().min()
@@ -283,10 +303,14 @@ impl Runtime {
             self.reload()?;
         }
         self.remember_own_writes();
-        self.decide_surely(Input::Tidy);
+        if self.unread.is_none() {
+            self.decide_surely(Input::Tidy);
+        }
         self.commit()?;
-        self.store.journal.note_state(self.engine.state().items())?;
-        self.checkpoints.last(&mut self.store, self.engine.state().items()).await?;
+        let (state, unread) = (self.engine.state(), self.unread.unwrap_or_default());
+        self.store.journal.note_stop(state.items(), unread, state.next_order())?;
+        // What is removed during an errand might as well have been removed just after it.
+        self.checkpoints.last(&mut self.store, state.items().take_while(|_| self.works)).await?;
         self.sweep_contracts();
         Ok(())
     }

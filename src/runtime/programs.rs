@@ -1,17 +1,16 @@
 //! Keeps the engine's programs the same as the files.
 
-use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use tokio::sync::mpsc;
 
 use super::{Options, Role, Runtime};
 use crate::contract::lower;
-use crate::language::{Garden, GardenSource};
-use crate::model::folder;
+use crate::language::{GardenSource, SourceFile};
+use crate::model::{GardenPath, folder};
 use crate::protocol::Event;
-use crate::workspace::{self, Disturbance, Loaded, Places, Watch};
+use crate::workspace::{Depth, Disturbance, Layout, Places, Watch, together};
 
 /// An editor takes several writes to save a file. Steps wait until it has been quiet this long.
 const SAVING: Duration = Duration::from_millis(25);
@@ -34,37 +33,55 @@ pub(super) struct Programs {
 }
 
 impl Programs {
-    /// `meanwhile` gets the programs, while another thread starts watching their files.
-    pub fn open<T>(
-        options: &Options,
-        meanwhile: impl FnOnce(&Garden) -> Result<T>,
-    ) -> Result<(Self, Garden, T)> {
+    pub fn new(options: &Options) -> Self {
         let (sender, disturbances) = mpsc::unbounded_channel();
-        let Loaded { source, places } = workspace::load(&options.root);
         let watch = (options.role != Role::Errand).then(|| Watch::new(&options.root, sender));
-        let mut programs = Self {
+        let (trouble, edited_since, due) = Default::default();
+        let path = GardenPath::new(folder::GARDEN_FILE);
+        let source = GardenSource::new(SourceFile { path, text: Ok(String::new()) }, Vec::new());
+        Self {
             disturbances,
             watch,
             swaps: options.swaps.clone(),
-            source: source.clone(),
-            trouble: None,
-            edited_since: None,
-            due: None,
+            source,
+            trouble,
+            edited_since,
+            due,
+        }
+    }
+
+    /// `meanwhile` gets the programs, while another thread starts watching their files.
+    pub fn watch_while<T>(
+        &mut self,
+        layout: &Layout,
+        source: GardenSource,
+        meanwhile: impl FnOnce(&GardenSource) -> T,
+    ) -> T {
+        let done = match self.watch {
+            Some(_) => together(|| self.begin_watch(layout, &source), || meanwhile(&source)).1,
+            None => meanwhile(&source),
         };
-        let (garden, other) = std::thread::scope(|scope| {
-            scope.spawn(|| programs.cover(&options.root, places));
-            let garden = lower::compile(&source, &options.swaps).map_err(|why| anyhow!(why))?;
-            meanwhile(&garden).map(|other| (garden, other))
-        })?;
-        Ok((programs, garden, other))
+        self.source = source;
+        done
+    }
+
+    fn begin_watch(&mut self, layout: &Layout, source: &GardenSource) {
+        self.cover(layout, source, layout.places(source));
+        // Looking again now spares the loop a reload.
+        let again = Layout::of(layout.root(), Depth::Whole);
+        if again.folders().eq(layout.folders()) && again.source(|_| true) == *source {
+            self.due = None;
+        }
     }
 
     /// Watches the places that were last loaded.
-    fn cover(&mut self, root: &Path, places: Places) {
+    fn cover(&mut self, layout: &Layout, source: &GardenSource, places: Places) {
         let Some(watch) = &mut self.watch else { return };
-        for entity in &self.source.entities {
+        for entity in
+            source.entities.iter().filter(|it| layout.names_in(&it.name, folder::HOPPER).is_empty())
+        {
             // So that there is somewhere to drop a file. It may well be there already.
-            std::fs::create_dir(entity.name.folder(root).join(folder::HOPPER)).ok();
+            std::fs::create_dir(entity.name.folder(layout.root()).join(folder::HOPPER)).ok();
         }
         let covered = watch.as_mut().map_err(|error| error.to_string());
         match covered.and_then(|watch| watch.cover(places).map_err(|error| error.to_string())) {
@@ -122,8 +139,10 @@ impl Runtime {
 
     pub(super) fn reload(&mut self) -> Result<()> {
         (self.programs.due, self.programs.edited_since) = (None, None);
-        let loaded = workspace::load(self.engine.root());
-        let mut source = self.believed(loaded.source, &self.programs.source);
+        let layout = Layout::of(self.engine.root(), Depth::Whole);
+        let found = layout.source(|_| true);
+        let places = layout.places(&found);
+        let mut source = self.believed(found, &self.programs.source);
         if source.contracts == self.programs.source.contracts {
             // Work that comes and goes in contracts' folders is no reason to compile them again.
             let entities = &self.engine.garden().entities;
@@ -141,10 +160,10 @@ impl Runtime {
             Ok(garden) => self.engine.set_garden(garden),
             Err(reason) => self.warn(format!("edits are not taken up: {reason}")),
         }
-        self.programs.source = source;
         self.look_for_renames();
         self.publish(Event::Changed);
-        self.programs.cover(self.engine.root(), loaded.places);
+        self.programs.cover(&layout, &source, places);
+        self.programs.source = source;
         self.take_up_programs()
     }
 

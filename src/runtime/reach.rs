@@ -46,6 +46,7 @@ impl Runtime {
         // Contracts would otherwise go on without its budgets.
         let is_away = found.garden.text.as_deref() == Ok("") && !garden_file.exists();
         GardenSource {
+            unread: found.unread,
             contracts: files(found.contracts, &before.contracts),
             configs: files(found.configs, &before.configs),
             entities: fresh.chain(kept.into_values()).cloned().collect(),

@@ -4,20 +4,28 @@
 //! items at a start are not those of the last stop, all of them are written down, as a census.
 
 use anyhow::Result;
-use rusqlite::{Connection, params};
+use rusqlite::{Connection, OptionalExtension, params};
 
-use super::journal::{Journal, keep_text, signed};
+use super::journal::{Journal, keep_text, signed, unsigned};
 use crate::model::{Digest, Item, Seq};
+use crate::workspace::in_parallel;
 
 const ITEMS_A_ROW: usize = 256;
 
-/// The same in any order.
-fn fingerprint<'a>(items: impl Iterator<Item = &'a Item>) -> Result<i64> {
-    let mut sum = 0;
-    for item in items {
-        sum ^= Digest::of(serde_json::to_vec(item)?).0;
+/// Of a set of items. That of a union is the exclusive or of its parts'.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Fingerprint(u64);
+
+impl Fingerprint {
+    fn with<'a>(self, items: impl IntoIterator<Item = &'a Item>) -> Result<Self> {
+        let digest = |item: &&Item| serde_json::to_vec(item).map(Digest::of);
+        let mut digests = in_parallel(&Vec::from_iter(items), digest).into_iter();
+        digests.try_fold(self, |sum, digest| Ok(Self(sum.0 ^ digest?.0)))
     }
-    Ok(signed(sum))
+
+    fn store(self, db: &Connection) -> Result<()> {
+        Ok(db.execute("REPLACE INTO fingerprint VALUES (1, ?)", [signed(self.0)]).map(drop)?)
+    }
 }
 
 pub(super) fn put_census(db: &Connection, seq: Seq, items: &[&Item]) -> Result<()> {
@@ -35,7 +43,7 @@ impl Journal {
     /// Call it at a start, with the state that was recovered.
     pub fn take_census<'a>(&mut self, items: impl Iterator<Item = &'a Item>) -> Result<()> {
         let items: Vec<_> = items.collect();
-        let found = fingerprint(items.iter().copied())?;
+        let found = Fingerprint::default().with(items.iter().copied())?;
         self.fingerprinted = self.head();
         if found == self.stored_fingerprint()? {
             return Ok(());
@@ -43,33 +51,54 @@ impl Journal {
         self.write_census(&items)
     }
 
+    /// Call it instead at a start that recovered only these. Gives the fingerprint that the others
+    /// must have, so that the next census still notices an edit to any.
+    pub fn pass_over_census<'a>(
+        &mut self,
+        items: impl Iterator<Item = &'a Item>,
+    ) -> Result<Fingerprint> {
+        self.fingerprinted = self.head();
+        self.stored_fingerprint()?.with(items)
+    }
+
     pub(super) fn write_census(&self, items: &[&Item]) -> Result<()> {
-        let fingerprint = fingerprint(items.iter().copied())?;
+        let fingerprint = Fingerprint::default().with(items.iter().copied())?;
         self.in_one_commit(|db| {
             put_census(db, self.head(), items)?;
-            db.execute("REPLACE INTO fingerprint VALUES (1, ?)", [fingerprint])?;
-            Ok(())
+            fingerprint.store(db)
         })
     }
 
-    /// Call it at a stop.
-    pub fn note_state<'a>(&mut self, items: impl Iterator<Item = &'a Item>) -> Result<()> {
-        if self.fingerprinted == self.head() {
+    /// Call it at a stop, when no step is under way.
+    pub fn note_stop<'a>(
+        &mut self,
+        items: impl Iterator<Item = &'a Item>,
+        unread: Fingerprint,
+        next_order: u64,
+    ) -> Result<()> {
+        if self.last_stop()?.is_some_and(|noted| noted >= next_order) {
             return Ok(());
         }
-        let found = fingerprint(items)?;
-        if found != self.stored_fingerprint()? {
-            self.in_one_commit(|db| {
-                Ok(db.execute("REPLACE INTO fingerprint VALUES (1, ?)", [found]).map(drop)?)
-            })?;
-        }
-        Ok(())
+        let found = (self.fingerprinted != self.head()).then(|| unread.with(items)).transpose()?;
+        self.in_one_commit(|db| {
+            let stop = [self.head(), next_order].map(u64::cast_signed);
+            db.execute("REPLACE INTO last_stop VALUES (1, ?, ?)", stop)?;
+            found.map_or(Ok(()), |found| found.store(db))
+        })
     }
 
-    fn stored_fingerprint(&self) -> Result<i64> {
+    /// The next place in line, if the last runtime stopped cleanly and so left nothing to recover.
+    pub fn last_stop(&self) -> Result<Option<u64>> {
+        let sql = "SELECT next_order FROM last_stop WHERE seq = ?1 AND seq = ?2";
+        let places = [self.head(), self.checkpoint].map(Seq::cast_signed);
+        let noted = self.db.query_row(sql, places, |row| row.get(0).map(i64::cast_unsigned));
+        noted.optional().map_err(|error| self.unreadable(error.into()))
+    }
+
+    fn stored_fingerprint(&self) -> Result<Fingerprint> {
         let sql = "SELECT coalesce(max(items), ?) FROM fingerprint";
-        let stored = self.db.query_row(sql, [signed(0)], |row| row.get(0));
-        stored.map_err(|error| self.unreadable(error.into()))
+        let stored = self.db.query_row(sql, [signed(0)], |row| row.get(0).map(unsigned));
+        stored.map(Fingerprint).map_err(|error| self.unreadable(error.into()))
     }
 
     /// The last census up to this record: the record that it follows, and its items.

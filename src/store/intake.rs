@@ -14,7 +14,7 @@ use anyhow::{Result, bail};
 use super::mirror;
 use crate::model::folder::CLAIM;
 use crate::model::{EntityName, GardenPath, folder, limit};
-use crate::workspace::{Settling, read_text};
+use crate::workspace::{Settling, in_parallel, read_text};
 
 /// The most that are read at once, in files and in bytes.
 const BATCH: (usize, usize) = (1000, limit::MESSAGE_BYTES);
@@ -45,16 +45,22 @@ impl Intake {
         }
     }
 
-    /// Looks through a hopper. Call it only when every claim that was handed out is committed.
-    pub fn scan(&mut self, entity: &EntityName) {
-        let files = fs::read_dir(entity.folder(&self.root).join(folder::HOPPER));
-        for file in files.into_iter().flatten().flatten() {
-            let Ok(name) = file.file_name().into_string() else { continue };
-            let claim = in_hopper(entity, &name);
-            if name.starts_with(CLAIM) && !self.claims.iter().any(|(.., known)| *known == claim) {
-                self.claims.push_back((entity.clone(), "a dropped file".into(), claim));
-            } else if folder::is_dropped_file(&name) {
-                self.notice(entity, name, false);
+    /// Looks through hoppers. Call it only when every claim that was handed out is committed.
+    pub fn scan(&mut self, entities: &[&EntityName]) {
+        let found = in_parallel(entities, |entity| {
+            let files = fs::read_dir(entity.folder(&self.root).join(folder::HOPPER));
+            let names =
+                files.into_iter().flatten().flatten().flat_map(|it| it.file_name().into_string());
+            Vec::from_iter(names.filter(|name| folder::is_intake(name)))
+        });
+        for (&entity, names) in entities.iter().zip(found) {
+            for name in names {
+                let claim = in_hopper(entity, &name);
+                if folder::is_dropped_file(&name) {
+                    self.notice(entity, name, false);
+                } else if !self.claims.iter().any(|(.., known)| *known == claim) {
+                    self.claims.push_back((entity.clone(), "a dropped file".into(), claim));
+                }
             }
         }
     }

@@ -12,7 +12,7 @@ use crate::model::{
     Body, EntityName, FORMAT, GardenPath, Item, ItemKey, Ledger, Mark, Message, ReturnTo, Stage,
     folder, json_fault, limit, plain_text,
 };
-use crate::workspace::read_text;
+use crate::workspace::{Layout, read_text};
 
 const FENCE: &str = "\n```json\n";
 
@@ -66,6 +66,30 @@ pub(super) fn list(
         let names = names.filter(|name| folder::is_item_file(name));
         names.map(move |name| (key(kept, &name), entity.file(&format!("{kept}/{name}"))))
     })
+}
+
+/// A file that the runtime named.
+pub struct ItemFile<'a> {
+    pub entity: &'a EntityName,
+    pub(super) key: Option<ItemKey>,
+    pub(super) path: GardenPath,
+}
+
+impl<'a> ItemFile<'a> {
+    /// Those that `entity` has in one of its folders.
+    pub fn all(layout: &Layout, entity: &'a EntityName, kept: &str) -> Vec<Self> {
+        let names = layout.names_in(entity, kept);
+        let file = |name: &String| {
+            let path = GardenPath::new(&[entity.as_str(), kept, name].join("/"));
+            Self { entity, key: key(kept, name), path }
+        };
+        names.iter().filter(|name| folder::is_item_file(name)).map(file).collect()
+    }
+
+    pub(super) fn read(&self, root: &Path) -> Result<(Item, EntityName), Unreadable> {
+        let text = read_text(&self.path.under(root), limit::OUTPUT_BYTES as usize)?;
+        parse(&text, self.entity)
+    }
 }
 
 /// The inverse of [`path`].
@@ -144,10 +168,13 @@ impl<E: ToString> From<E> for Unreadable {
 pub fn parse(text: &str, entity: &EntityName) -> Result<(Item, EntityName), Unreadable> {
     let text = plain_text(text);
     let (head, inset) = last_json_inset(&text).ok_or("it has no json inset")?;
-    let inset = inset.lines().map(str::trim).collect::<Vec<_>>().join("\n");
-    let mut inset: Json = serde_json::from_str(&inset).map_err(|error| {
-        format!("line {} of its inset: {}", error.line(), json_fault(&inset, &error))
-    })?;
+    let trimmed = || {
+        let inset = inset.lines().map(str::trim).collect::<Vec<_>>().join("\n");
+        serde_json::from_str(&inset).map_err(|error| {
+            format!("line {} of its inset: {}", error.line(), json_fault(&inset, &error))
+        })
+    };
+    let mut inset: Json = serde_json::from_str(inset).or_else(|_| trimmed())?;
     match inset["format"].as_u64().ok_or("it names no format")? {
         format if format > FORMAT.into() => return Err(Unreadable::Newer(format)),
         _ => {}

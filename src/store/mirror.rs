@@ -13,6 +13,7 @@ use anyhow::{Context, Result};
 
 use super::{applied, item_file};
 use crate::model::{EntityName, GardenPath, Item, ItemKey, Renames, Seq, folder};
+use crate::workspace::in_parallel;
 
 /// More files than this are synced less often, since those of a wide fan-out are soon gone again.
 const FEW: usize = 64;
@@ -59,12 +60,11 @@ impl Mirror {
     /// Adds to the pass those of `items` whose files somebody has removed while the runtime ran.
     /// Says whether the pass has any item to write.
     pub fn restore<'a>(&self, pass: &mut Pass, items: impl Iterator<Item = &'a Item>) -> bool {
-        for item in items {
+        let lost = in_parallel(&Vec::from_iter(items), |&item| {
             let mut files = self.files.get(&item.key()).into_iter().flatten();
-            if !files.any(|file| file.under(&self.root).exists()) {
-                pass.items.insert(item.key(), Some(item.clone()));
-            }
-        }
+            (!files.any(|file| file.under(&self.root).exists())).then_some(item)
+        });
+        pass.items.extend(lost.into_iter().flatten().map(|item| (item.key(), Some(item.clone()))));
         !pass.items.is_empty()
     }
 

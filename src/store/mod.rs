@@ -34,18 +34,21 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 pub use bounds::make_safe;
+pub use census::Fingerprint;
 pub use effects::{admit, overwrite};
 pub use fork::{Fork, Point};
 pub use history::Selection;
 pub use intake::{Dropped, Intake};
-pub use item_file::{day_ledger, parse as parse_item, render as render_item, write as write_item};
+pub use item_file::{
+    ItemFile, day_ledger, parse as parse_item, render as render_item, write as write_item,
+};
 pub use journal::Journal;
 pub use lock::Lock;
 pub use mirror::{Mirror, Pass, Passed};
 pub use output::{last_bytes, reply_text, tail, whole};
 pub use prune::{Horizon, Prune};
 pub use recovery::Recovered;
-pub use renames::renamed_folders;
+pub use renames::{are_noted, renamed_folders};
 pub use replay::keep_conflict;
 pub use trust::{is_trusted, is_unstarted_fork, mark_as_started, trust};
 

@@ -8,13 +8,13 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use indexmap::IndexMap;
 
-use super::item_file::{self, Unreadable};
+use super::item_file::{ItemFile, Unreadable};
 use super::{Applied, Journal, Lock, Mirror, Store, effects, renames, replay};
 use crate::model::{
     Body, Change, Edit, EntityName, FORMAT, FileEffect, GardenPath, Item, Record, Renames, Reply,
-    Seq, folder, limit,
+    Seq, folder,
 };
-use crate::workspace::read_text;
+use crate::workspace::{Layout, in_parallel};
 
 pub struct Recovered {
     pub store: Store,
@@ -27,20 +27,14 @@ pub struct Recovered {
 }
 
 impl Store {
-    pub fn open<'a>(
-        root: &Path,
-        lock: Lock,
-        entities: impl Iterator<Item = &'a EntityName> + Clone,
-    ) -> Result<Recovered> {
+    /// Opens the journal. Nothing is recovered yet.
+    pub fn open(root: &Path, lock: Lock) -> Result<(Self, Option<Seq>)> {
         let journal = Journal::of(root)?;
         let (applied, written_through) = Applied::open(root)?;
         if written_through.is_none() {
             // Python does not sync its compiled files, and trusts a torn one.
             fs::remove_dir_all(root.join(folder::PRIVATE).join(folder::PYTHON)).ok();
         }
-        let (mut tail, renames) =
-            (journal.tail()?, renames::renamed_folders(root, entities.clone()));
-        tail.iter_mut().for_each(|(_, record)| renames.record(record));
         let (stale, unsynced, suspect, moved) = Default::default();
         let store = Self {
             root: root.to_owned(),
@@ -53,17 +47,34 @@ impl Store {
             last_drop: 0,
             _lock: lock,
         };
-        let (mut mirror, entities) = (Mirror::new(root), BTreeSet::from_iter(entities));
+        Ok((store, written_through))
+    }
+
+    /// Reads every item. Effects are in their files as far as `written_through`.
+    pub fn recover(
+        self,
+        layout: &Layout,
+        entities: &BTreeSet<&EntityName>,
+        written_through: Option<Seq>,
+    ) -> Result<Recovered> {
+        let root = &self.root.clone();
+        let (mut tail, renames) =
+            (self.journal.tail()?, renames::renamed_folders(root, entities.iter().copied()));
+        tail.iter_mut().for_each(|(_, record)| renames.record(record));
+        let mut recovered = Recovered { renames, ..self.with(Vec::new()) };
         if !tail.is_empty() {
-            entities.iter().for_each(|entity| mirror.doubt_folders_of(entity));
+            entities.iter().for_each(|entity| recovered.mirror.doubt_folders_of(entity));
         }
-        let mut recovered =
-            Recovered { store, mirror, changes: Vec::new(), renames, warnings: Vec::new() };
         let replayed = recovered.replay(tail, written_through.unwrap_or(0))?;
-        recovered.read_items(&entities)?;
+        recovered.read_items(layout, entities)?;
+        // The engine's indexes fill much faster in order.
+        recovered.changes.sort_by_cached_key(|change| match change {
+            Change::Put(item) => item.key(),
+            Change::Drop(key) => *key,
+        });
         recovered.changes.extend(replayed);
         let (Recovered { changes, renames, .. }, mut texts) = (&mut recovered, HashMap::new());
-        renames::follow_replies(root, &entities, changes, renames);
+        renames::follow_replies(root, entities, changes, renames);
         for change in changes {
             if let Change::Put(item) = change {
                 replies_of(item, |reply| read_long_text(root, reply, renames, &mut texts));
@@ -71,32 +82,55 @@ impl Store {
         }
         Ok(recovered)
     }
+
+    /// The items of these files, unless one of them has to be mended, followed or warned of.
+    pub fn glance(&self, files: &[ItemFile]) -> Option<Vec<(Item, GardenPath)>> {
+        let root = &self.root;
+        let read = |file: &ItemFile| {
+            let (item, original) = file.read(root).ok()?;
+            (original == *file.entity).then(|| (item, file.path.clone()))
+        };
+        in_parallel(files, read).into_iter().collect()
+    }
+
+    /// With no other items than these. Only after a clean stop.
+    pub fn with(self, items: Vec<(Item, GardenPath)>) -> Recovered {
+        let (mirror, (changes, renames, warnings)) = (Mirror::new(&self.root), Default::default());
+        let mut recovered = Recovered { store: self, mirror, changes, renames, warnings };
+        items.into_iter().for_each(|(item, path)| recovered.take(item, path));
+        recovered
+    }
 }
 
 impl Recovered {
-    fn read_items(&mut self, entities: &BTreeSet<&EntityName>) -> Result<()> {
-        let root = self.store.root.clone();
-        for &entity in entities {
-            for (key, path) in item_file::list(&root, entity) {
-                match key.filter(|key| self.store.stale.contains_key(key)) {
-                    // It may be torn, and the journal has its item anyway.
-                    Some(key) => self.mirror.files.entry(key).or_default().push(path),
-                    None => self.read_item(path, entity, entities)?,
-                }
-            }
+    fn read_items(&mut self, layout: &Layout, entities: &BTreeSet<&EntityName>) -> Result<()> {
+        let (root, stale) = (&self.store.root, &self.store.stale);
+        let all = in_parallel(&Vec::from_iter(entities), |&&entity| {
+            folder::OF_ITEMS.map(|kept| ItemFile::all(layout, entity, kept))
+        });
+        // These may be torn, and the journal has their items anyway.
+        let (known, files): (Vec<_>, Vec<_>) = (all.into_iter().flatten().flatten())
+            .partition(|file| file.key.is_some_and(|key| stale.contains_key(&key)));
+        let found = in_parallel(&files, |file| file.read(root));
+        self.mirror.files.reserve(files.len());
+        for (key, path) in known.into_iter().filter_map(|file| Some((file.key?, file.path))) {
+            self.mirror.files.entry(key).or_default().push(path);
         }
-        Ok(())
+        files.into_iter().zip(found).try_for_each(|(file, found)| self.sort(file, found, entities))
     }
 
-    fn read_item(
+    fn sort(
         &mut self,
-        path: GardenPath,
-        entity: &EntityName,
+        ItemFile { entity, key, path }: ItemFile,
+        found: Result<(Item, EntityName), Unreadable>,
         entities: &BTreeSet<&EntityName>,
     ) -> Result<()> {
-        let text = read_text(&path.under(&self.store.root), limit::OUTPUT_BYTES as usize)
-            .map_err(Unreadable::from);
-        match text.and_then(|text| item_file::parse(&text, entity)) {
+        // Another folder's file has been adopted as this item.
+        if let Some(key) = key.filter(|key| self.store.stale.contains_key(key)) {
+            self.mirror.files.entry(key).or_default().push(path);
+            return Ok(());
+        }
+        match found {
             Err(Unreadable::Newer(format)) => {
                 bail!(
                     "{path} has format {format}, and this version reads up to {FORMAT}; use a newer garden"

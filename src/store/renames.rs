@@ -2,20 +2,42 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use serde_json::value::RawValue;
 
 use super::trust::identity;
 use crate::model::{Change, EntityName, Name, Renames, folder};
+use crate::workspace::in_parallel;
+
+fn file(root: &Path) -> PathBuf {
+    root.join(folder::PRIVATE).join("folders.json")
+}
+
+/// Whether these are the entities that were last noted, so that none has been renamed since.
+pub fn are_noted<'a>(root: &Path, mut entities: impl Iterator<Item = &'a str>) -> bool {
+    let stored = fs::read(file(root)).unwrap_or_default();
+    let mut noted: HashMap<String, &RawValue> = serde_json::from_slice(&stored).unwrap_or_default();
+    let mut folders = Vec::new();
+    let mut is_noted = |name| noted.remove(name).map(|folder| folders.push(folder.get())).is_some();
+    entities.all(&mut is_noted) && {
+        // What is left must be their former names.
+        let former: HashSet<_> = noted.values().map(|folder| folder.get()).collect();
+        former.is_empty() || former.is_subset(&HashSet::from_iter(folders))
+    }
+}
 
 /// By the folders themselves, which are the same under any name. What is noted of them is only a
 /// hint: without it, the item files and replies tell.
 pub fn renamed_folders<'a>(root: &Path, entities: impl Iterator<Item = &'a EntityName>) -> Renames {
-    let file = root.join(folder::PRIVATE).join("folders.json");
-    let stored = fs::read(&file).unwrap_or_default();
+    let stored = fs::read(file(root)).unwrap_or_default();
     let noted: BTreeMap<EntityName, String> = serde_json::from_slice(&stored).unwrap_or_default();
-    let present = entities.filter(|entity| entity.folder(root).join(folder::ENTITY_FILE).exists());
-    let mut known: BTreeMap<_, _> =
-        present.filter_map(|it| Some((it.clone(), identity(&it.folder(root))?))).collect();
+    let identified = in_parallel(&Vec::from_iter(entities), |&entity| {
+        let home = entity.folder(root);
+        let is_present = home.join(folder::ENTITY_FILE).exists();
+        Some((entity.clone(), is_present.then(|| identity(&home))??))
+    });
+    let mut known: BTreeMap<_, _> = identified.into_iter().flatten().collect();
     let names: HashMap<_, _> = known.iter().map(|(name, it)| (it.clone(), name.clone())).collect();
     let mut renames = Renames::default();
     for (was, folder) in &noted {
@@ -27,7 +49,7 @@ pub fn renamed_folders<'a>(root: &Path, entities: impl Iterator<Item = &'a Entit
         }
     }
     if known != noted {
-        _ = serde_json::to_vec(&known).map(|text| fs::write(file, text));
+        _ = serde_json::to_vec(&known).map(|text| fs::write(file(root), text));
     }
     renames
 }

@@ -27,21 +27,20 @@ pub fn is_run_folder(path: &Path) -> bool {
         && path.file_name().and_then(|name| name.to_str()).is_some_and(folder::is_run_folder)
 }
 
-/// Whether this folder holds what contracts produce, and so no programs.
+/// Whether the folder at this path from the root holds what contracts produce, and so no programs.
 pub(super) fn is_product(root: &Path, path: &Path) -> bool {
     is_run_folder(path)
-        || path.parent() == Some(root)
-            && [folder::DIST, folder::STATE].iter().any(|name| path.ends_with(name))
-            && named_in(path, folder::ENTITY_FILE).is_none()
+        || [folder::DIST, folder::STATE].iter().any(|name| path.as_os_str() == *name)
+            && named_in(&root.join(path), folder::ENTITY_FILE).is_none()
 }
 
 /// The folders of `deps/`, which git usually ignores.
 pub(super) fn dependencies(root: &Path) -> impl Iterator<Item = PathBuf> {
-    let (mut walker, top) = (WalkBuilder::new(root.join(folder::DEPS)), root.to_owned());
-    walker.standard_filters(false).hidden(true).follow_links(true).filter_entry(move |entry| {
+    let mut walker = WalkBuilder::new(root.join(folder::DEPS));
+    walker.standard_filters(false).hidden(true).follow_links(true).filter_entry(|entry| {
         entry.file_type().is_some_and(|kind| kind.is_dir())
             && entry.file_name() != "node_modules"
-            && !is_product(&top, entry.path())
+            && !is_run_folder(entry.path())
     });
     walker.build().flatten().map(ignore::DirEntry::into_path)
 }
@@ -86,5 +85,5 @@ pub(super) fn root_around(start: &Path) -> Option<PathBuf> {
     roots.retain(|root| root.is_dir() && is_root(root));
     roots.sort_by_key(|root| !root.join(folder::PRIVATE).exists());
     roots.extend(lists_one(start).then(|| start.to_owned()));
-    roots.into_iter().find(|root| !load(root).source.contracts.is_empty())
+    roots.into_iter().find(|root| !load(root).contracts.is_empty())
 }

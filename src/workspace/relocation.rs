@@ -74,7 +74,7 @@ impl Relocation {
 
     /// In the programs and configs of a garden.
     pub fn programs(&self, root: &Path) -> io::Result<()> {
-        let source = super::load(root).source;
+        let source = super::load(root);
         let files = source.entities.iter().flat_map(|it| it.programs.iter().chain(&it.config));
         let files = files.chain([&source.garden]).map(|file| real(&file.path.under(root)));
         files.filter(|file| file.starts_with(root)).try_for_each(|file| self.file(&file))

@@ -42,15 +42,19 @@ pub fn is_backup(path: &Path) -> bool {
 /// A file's text, or why it has none. A file past `limit` bytes is not read to its end.
 pub fn read_text(path: &Path, limit: usize) -> Result<String, String> {
     // Opening a pipe would wait for a writer.
-    if path.metadata().is_ok_and(|found| !found.is_file()) {
-        return Err("it is not a file".into());
+    match path.metadata() {
+        Ok(found) if !found.is_file() => Err("it is not a file".into()),
+        found => read(path, limit, found.map_or(0, |found| found.len())),
     }
-    read_stream(path, limit)
 }
 
 /// The same, from a pipe or a device too.
 pub fn read_stream(path: &Path, limit: usize) -> Result<String, String> {
-    let mut bytes = Vec::new();
+    read(path, limit, 0)
+}
+
+fn read(path: &Path, limit: usize, expected: u64) -> Result<String, String> {
+    let mut bytes = Vec::with_capacity(limit.min(expected as usize) + 1);
     (File::open(path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes)))
         .map_err(|error| format!("it cannot be read: {error}"))?;
     if bytes.len() > limit {

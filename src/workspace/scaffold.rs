@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use include_dir::{Dir, DirEntry, include_dir};
 
 use super::is_garden;
+use super::{Depth, Layout};
 use crate::language::is_name_character;
 use crate::model::{fold, folder};
 
@@ -62,13 +63,10 @@ pub fn new_entity(root: &Path, name: &str) -> Result<PathBuf> {
         "inside an entity, the folder {} has another use",
         kept.unwrap_or_default()
     );
-    let twin = super::load(root)
-        .source
-        .entities
-        .into_iter()
-        .find(|entity| fold(entity.name.as_str()) == fold(name));
-    if let Some(twin) = twin.filter(|twin| twin.name.as_str() != name) {
-        bail!("{} exists already, and names match in any letter case", twin.name);
+    let entities = Layout::of(root, Depth::Inboxes).source(|_| false).unread;
+    let twin = entities.into_iter().find(|entity| fold(entity.as_str()) == fold(name));
+    if let Some(twin) = twin.filter(|twin| twin.as_str() != name) {
+        bail!("{twin} exists already, and names match in any letter case");
     }
     let program = format!("# {name}\n\n{ENTITY}");
     create(&root.join(name), &[(Path::new(folder::ENTITY_FILE), program.as_bytes())])?;

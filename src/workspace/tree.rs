@@ -1,17 +1,15 @@
 //! Lists the files under a folder, quickly and without following links.
 
-use std::panic::resume_unwind;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fs, thread};
 
+use super::in_parallel;
 use super::saved::is_kept;
 use super::snapshot::Entry;
 use crate::model::folder;
 
 /// Caches that appear wherever Python code is run.
 const CACHES: [&str; 2] = ["__pycache__", ".pytest_cache"];
-/// A thread is worth starting for this many folders.
-const FOLDERS_PER_THREAD: usize = 32;
 
 /// Both tests are given paths relative to `base`. What the runtime keeps is left out.
 pub fn list(
@@ -19,33 +17,22 @@ pub fn list(
     enters: impl Fn(&Path) -> bool + Sync,
     wants: impl Fn(&Path) -> bool + Sync,
 ) -> Vec<Entry> {
-    let read = |parents: &[PathBuf]| {
+    let read = |parent: &PathBuf| {
         let (mut entries, mut folders) = (Vec::new(), Vec::new());
-        for parent in parents {
-            for file in fs::read_dir(base.join(parent)).into_iter().flatten().flatten() {
-                let path = parent.join(file.file_name());
-                if !file.file_type().is_ok_and(|kind| kind.is_dir()) {
-                    let found = wants(&path).then(|| file.metadata().ok()).flatten();
-                    entries.extend(found.map(|found| Entry::new(path, &found)));
-                } else if enters(&path) && !is_passed_over(&file.path()) {
-                    folders.push(path);
-                }
+        for file in fs::read_dir(base.join(parent)).into_iter().flatten().flatten() {
+            let path = parent.join(file.file_name());
+            if !file.file_type().is_ok_and(|kind| kind.is_dir()) {
+                let found = wants(&path).then(|| file.metadata().ok()).flatten();
+                entries.extend(found.map(|found| Entry::new(path, &found)));
+            } else if enters(&path) && !is_passed_over(&file.path()) {
+                folders.push(path);
             }
         }
         (entries, folders)
     };
-    let cores = thread::available_parallelism().map_or(1, usize::from);
     let (mut entries, mut level) = (Vec::new(), vec![PathBuf::new()]);
     while !level.is_empty() {
-        let mut shares = level.chunks(level.len().div_ceil(cores).max(FOLDERS_PER_THREAD));
-        let (found, below): (Vec<_>, Vec<_>) = thread::scope(|scope| {
-            let own = shares.next();
-            let others: Vec<_> = shares.map(|share| scope.spawn(|| read(share))).collect();
-            let others = others
-                .into_iter()
-                .map(|other| other.join().unwrap_or_else(|panic| resume_unwind(panic)));
-            own.map(read).into_iter().chain(others).unzip()
-        });
+        let (found, below): (Vec<_>, Vec<_>) = in_parallel(&level, read).into_iter().unzip();
         entries.extend(found.into_iter().flatten());
         level = below.concat();
     }

@@ -48,6 +48,7 @@ mod sample;
 mod scripted;
 mod senders;
 mod shell;
+mod shortcuts;
 mod stepping;
 mod steps;
 mod stored;

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::model::{ActivationId, EntityName, folder};
-use crate::workspace::{self, Loaded};
+use crate::workspace::{Depth, Layout};
 
 /// All paths are absolute.
 pub struct Survey {
@@ -18,7 +18,8 @@ pub struct Survey {
 
 impl Survey {
     pub fn of(root: &Path) -> Self {
-        let Loaded { source, places } = workspace::load(root);
+        let layout = Layout::of(root, Depth::Whole);
+        let source = layout.source(|_| true);
         let mut programs = Vec::new();
         for file in source.files().map(|file| file.path.under(root)) {
             let link = file.parent().filter(|parent| parent.is_symlink()).map(Path::to_owned);
@@ -30,14 +31,12 @@ impl Survey {
         let contracts = source.contracts.iter().map(|file| folder::of_contract(file.path.as_str()));
         let entities = source.entities.iter().map(|entity| entity.name.clone());
         let entities = entities.chain(contracts.map(EntityName::new)).collect();
-        Self { root: root.into(), entities, programs, searched: places.folders }
+        Self { root: root.into(), entities, programs, searched: layout.places(&source).folders }
     }
 
     /// The files that would become messages, in those hoppers that are `wanted`.
     pub fn dropped(&self, wanted: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
-        self.files_in(folder::HOPPER, wanted, |name| {
-            folder::is_dropped_file(name) || is_claim(name)
-        })
+        self.files_in(folder::HOPPER, wanted, folder::is_intake)
     }
 
     /// Without those that running steps are still writing.

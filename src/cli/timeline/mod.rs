@@ -49,7 +49,7 @@ impl Timeline {
             if is_all || !chart.is_folding() || chart.size() > HELD {
                 match (self.mermaid, context.json) {
                     (true, _) => print::lines(diagram.lines(&chart)),
-                    (_, true) => print::lines(chart.rows.iter().map(as_json)),
+                    (_, true) => print::json_lines(chart.rows.iter().map(as_json)),
                     _ => sheet.print(&chart),
                 }?;
                 chart.clear_rows();

@@ -41,7 +41,7 @@ pub async fn conform(
     interrupted: impl Future<Output = ()>,
 ) -> Result<Option<Conformance>> {
     ensure!(animators.len() > 1, "give two or more animators, as in --animators python,claude");
-    let source = workspace::load(root).source;
+    let source = workspace::load(root);
     let sides = animators.iter().map(|animator| side(&source, message, animator, swaps));
     let sides = sides.collect::<Result<Vec<_>>>()?;
     let workdirs = workdirs(root, &sides, message)?;

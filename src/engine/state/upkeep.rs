@@ -16,6 +16,10 @@ impl State {
         self.change_members(message.run, |members| members.running -= 1);
     }
 
+    pub(in crate::engine) fn number_from(&mut self, order: u64) {
+        self.next_order = self.next_order.max(order);
+    }
+
     pub(in crate::engine) fn put(&mut self, item: Item) {
         self.remove(item.key());
         self.index(&item, true);
