@@ -48,17 +48,17 @@ def commands(root: Path, forks: Path) -> dict[str, Callable[[], list[str]]]:
     activation = field(root, "id", "log", "--run", failed)
     since = field(root, "ended", "log", "--run", failed)
     return {
-        "chirp": lambda: ["chirp", "e0", MESSAGE],
+        "chirp": lambda: ["chirp", "e1", MESSAGE],
         "status": lambda: ["status"],
         "inbox": lambda: ["inbox"],
         "show": lambda: ["show", activation],
-        "brief": lambda: ["brief", "e0", MESSAGE],
+        "brief": lambda: ["brief", "e1", MESSAGE],
         "log --run": lambda: ["log", "--run", failed],
         "log --since": lambda: ["log", "--since", since],
         "timeline --run": lambda: ["timeline", "--run", failed],
         "check": lambda: ["check"],
         "answer": lambda: ["answer", field(root, "id", "inbox", kind="decision"), "yes"],
-        "cancel": lambda: ["cancel", field(root, "run", "chirp", "e0", MESSAGE)],
+        "cancel": lambda: ["cancel", field(root, "run", "chirp", "e1", MESSAGE)],
         "step": lambda: ["step"],
         "prune": lambda: ["prune", "--before", "2000-01-01"],
         "log": lambda: ["log"],
@@ -84,12 +84,12 @@ def measure(root: Path, rounds: int, only: list[str]) -> Iterator[tuple[str, flo
 
 def first_step(root: Path, environment: dict[str, str]) -> tuple[float, float]:
     """From the start of `run` until it tells of a finished Python step, and until it ends."""
-    began, command = time.perf_counter(), [str(GARDEN), "run", "e0", MESSAGE]
+    began, command = time.perf_counter(), [str(GARDEN), "run", "e1", MESSAGE]
     with subprocess.Popen(command, cwd=root, env=environment, stderr=subprocess.PIPE) as process:
         assert process.stderr is not None
         line = process.stderr.readline().decode()
         told = time.perf_counter() - began
-    expect(process.returncode == 0 and line.startswith("✓ e0 count"), f"no step: {line}")
+    expect(process.returncode == 0 and line.startswith("✓ e1 count"), f"no step: {line}")
     return told, time.perf_counter() - began
 
 
