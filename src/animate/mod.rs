@@ -115,6 +115,11 @@ impl Animators {
         self.0.sites.guards.exposes(path)
     }
 
+    /// Call it when the programs have been read again.
+    pub fn programs_changed(&self) {
+        self.0.sites.guards.forget_links();
+    }
+
     /// A person has answered for the changes of [`Finish::set_aside`]. Theirs are made again.
     pub fn settle_aside(
         &self,

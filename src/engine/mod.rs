@@ -180,6 +180,10 @@ impl Engine {
         self.meters.contains_key(&id)
     }
 
+    pub fn has_agents(&self) -> bool {
+        !self.meters.is_empty()
+    }
+
     /// An error means that the input is refused, and says why.
     pub fn decide(&self, input: Input, now: Timestamp) -> Result<Record, String> {
         match input {

@@ -28,6 +28,8 @@ pub(super) struct Programs {
     source: GardenSource,
     /// Why watching failed, until somebody has been warned.
     trouble: Option<String>,
+    /// Files changed while an agent ran, and may not have been believed.
+    is_in_doubt: bool,
     edited_since: Option<Instant>,
     due: Option<Instant>,
 }
@@ -45,6 +47,7 @@ impl Programs {
             swaps: options.swaps.clone(),
             source,
             trouble,
+            is_in_doubt: false,
             edited_since,
             due,
         }
@@ -96,9 +99,11 @@ impl Programs {
         self.due
     }
 
-    /// Reloads before another step begins.
+    /// Reloads before another step begins, if anything is in doubt.
     pub fn look_again(&mut self) {
-        self.due = Some(*self.edited_since.get_or_insert_with(Instant::now));
+        if std::mem::take(&mut self.is_in_doubt) || matches!(self.watch, Some(Err(_))) {
+            self.due = Some(*self.edited_since.get_or_insert_with(Instant::now));
+        }
     }
 
     pub fn is_being_edited(&self) -> bool {
@@ -121,6 +126,8 @@ impl Runtime {
                 {
                     self.intake.notice(&entity, name, whole);
                     self.publish(Event::Changed);
+                } else {
+                    self.programs.is_in_doubt = true;
                 }
             }
         }
@@ -139,6 +146,8 @@ impl Runtime {
 
     pub(super) fn reload(&mut self) -> Result<()> {
         (self.programs.due, self.programs.edited_since) = (None, None);
+        self.programs.is_in_doubt = self.engine.has_agents();
+        self.steps.animators.programs_changed();
         let layout = Layout::of(self.engine.root(), Depth::Whole);
         let found = layout.source(|_| true);
         let places = layout.places(&found);

@@ -2,11 +2,13 @@
 //! keeps the programs that it had, takes no dropped files from there, and writes its own files again.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use super::Runtime;
 use crate::engine::Step;
 use crate::language::{GardenSource, SourceFile};
-use crate::model::{EntityName, Item, folder};
+use crate::model::{EntityName, folder};
+use crate::workspace::within;
 
 impl Runtime {
     fn exposes(&self, entity: &EntityName, file: &str) -> bool {
@@ -63,16 +65,14 @@ impl Runtime {
         let root = self.engine.root();
         let workdir = self.site(step).workdir.unwrap_or_else(|| step.entity.name.folder(root));
         let workdir = workdir.canonicalize().unwrap_or(workdir);
-        let entities = self.engine.garden().entities.keys();
-        let reached: Vec<_> =
-            entities.filter(|entity| entity.folder(root).starts_with(&workdir)).cloned().collect();
-        if !reached.is_empty() {
-            let items = self
-                .engine
-                .state()
-                .items()
-                .filter(|item| reached.binary_search(item.entity()).is_ok());
-            self.store.audit(&reached, items.map(Item::clone));
+        if let Some(inside) = within(root, &workdir).as_deref().and_then(Path::to_str) {
+            let entities = self.engine.garden().entities.range(EntityName::new(inside)..);
+            let names =
+                entities.map(|(name, _)| name).take_while(|it| it.as_str().starts_with(inside));
+            let reached: Vec<_> =
+                names.filter(|it| Path::new(it.as_str()).starts_with(inside)).cloned().collect();
+            let items = reached.iter().flat_map(|entity| self.engine.state().items_in(entity));
+            self.store.audit(&reached, items.cloned());
         }
         self.programs.look_again();
     }

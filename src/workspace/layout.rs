@@ -26,12 +26,18 @@ pub enum Depth {
 
 impl Layout {
     pub fn of(root: &Path, depth: Depth) -> Self {
+        Self::part(root, depth, |_| true)
+    }
+
+    /// Only the folders that are `wanted`, as all those above them must be.
+    pub fn part(root: &Path, depth: Depth, wanted: impl Fn(&Path) -> bool) -> Self {
         let top = Listing::with_kept(root, "", depth);
         let (mut ignored, mut below) = (ignore_rules(root, &top), Vec::new());
         let mut level = top.folders.clone();
         while !level.is_empty() {
             level.retain(|path| {
-                !ignored.as_mut().is_some_and(|it| it.matched(path, true).is_ignore())
+                wanted(Path::new(path))
+                    && !ignored.as_mut().is_some_and(|it| it.matched(path, true).is_ignore())
             });
             let mut found = in_parallel(&level, |path| {
                 (!is_product(root, Path::new(path))).then(|| Listing::with_kept(root, path, depth))
@@ -67,6 +73,12 @@ impl Layout {
         let has_one = |it: &&Listing| it.names.iter().any(|name| name == folder::ENTITY_FILE);
         self.below.iter().filter(has_one).map(|it| it.folder.as_str())
     }
+}
+
+/// The part of the garden that lies in this folder, as a path from its root.
+pub fn within(root: &Path, folder: &Path) -> Option<PathBuf> {
+    let whole = root.starts_with(folder).then(PathBuf::new);
+    whole.or_else(|| Some(folder.strip_prefix(root).ok()?.to_owned()))
 }
 
 fn ignore_rules(root: &Path, top: &Listing) -> Option<IncrementalIgnore> {

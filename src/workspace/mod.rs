@@ -36,7 +36,7 @@ pub use diff::{Differ, Side};
 pub use fence::Fence;
 pub use git::Blobs;
 pub use glob::Glob;
-pub use layout::{Depth, Layout};
+pub use layout::{Depth, Layout, within};
 pub use load::load;
 pub use needs::lack;
 pub use pattern::Pattern;

@@ -3,14 +3,14 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
 use super::ledger::{Ledger, Page, lock};
 use super::orders::{Displaced, Orders};
 use super::reach::Reach;
-use super::survey::Survey;
+use super::survey::{Survey, linked_programs};
 use crate::model::{ActivationId, EntityName, MessageId, folder};
 use crate::workspace::Undo;
 
@@ -68,11 +68,17 @@ pub struct Guards {
     guards: Mutex<HashMap<ActivationId, Guard>>,
     /// Apart from the rest, so that asking never waits for a check.
     reaches: Mutex<HashMap<ActivationId, Reach>>,
+    /// Found when an agent first needs them, since that takes a look at the whole garden.
+    linked: Mutex<Arc<OnceLock<Vec<PathBuf>>>>,
 }
 
 impl Guards {
     pub fn exposes(&self, path: &Path) -> bool {
         lock(&self.reaches).values().any(|reach| reach.exposes(path))
+    }
+
+    pub fn forget_links(&self) {
+        *lock(&self.linked) = Arc::default();
     }
 
     /// Adds to `reach` what can be sealed.
@@ -86,7 +92,8 @@ impl Guards {
     ) -> io::Result<()> {
         let Attempt { root, entity, id, key } = attempt;
         let mut guards = lock(&self.guards);
-        let survey = Survey::of(root);
+        let linked = lock(&self.linked).clone();
+        let survey = Survey::of(root, &reach.folders, linked.get_or_init(|| linked_programs(root)));
         survey
             .entities
             .iter()

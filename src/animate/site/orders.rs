@@ -28,6 +28,8 @@ pub struct Displaced {
 pub struct Orders {
     pub reach: Reach,
     entities: BTreeSet<EntityName>,
+    #[serde(default)]
+    linked: Vec<PathBuf>,
     /// Programs, configs and the files dropped in hoppers.
     files: Snapshot,
     rules: Snapshot,
@@ -66,7 +68,7 @@ impl Orders {
         let mut replies: Vec<_> = replies.filter(|reply| reply.size > 0).collect();
         replies.sort_by_cached_key(Entry::age);
         let replies = Snapshot::take(root, replies, Keep::Copies);
-        Self { reach, entities: survey.entities, files, rules, replies }
+        Self { reach, entities: survey.entities, linked: survey.linked, files, rules, replies }
     }
 
     /// Takes an earlier agent's word for whatever that agent may have changed already.
@@ -146,7 +148,7 @@ impl Orders {
         if !known.is_empty() {
             return known;
         }
-        let survey = Survey::of(root);
+        let survey = Survey::of(root, &self.reach.folders, &self.linked);
         let moved = self.entities.symmetric_difference(&survey.entities);
         let rules: Vec<_> = moved.flat_map(|entity| survey.rules_over(entity)).collect();
         let mut changed_rules = changes(&self.rules, rules.clone());

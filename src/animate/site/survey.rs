@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::model::{ActivationId, EntityName, folder};
-use crate::workspace::{Depth, Layout};
+use crate::workspace::{self, Depth, Layout, within};
 
 /// All paths are absolute.
 pub struct Survey {
@@ -13,15 +13,34 @@ pub struct Survey {
     pub entities: BTreeSet<EntityName>,
     /// Programs and configs, with the links that lead to them.
     pub programs: Vec<PathBuf>,
+    pub linked: Vec<PathBuf>,
     searched: HashSet<PathBuf>,
 }
 
+/// The garden's program files that are links or lie behind one, and so can be written from afar.
+pub fn linked_programs(root: &Path) -> Vec<PathBuf> {
+    let source = workspace::load(root);
+    let files = source.files().map(|file| file.path.under(root));
+    files.filter(|file| file.is_symlink() || file.parent().is_some_and(Path::is_symlink)).collect()
+}
+
 impl Survey {
-    pub fn of(root: &Path) -> Self {
-        let layout = Layout::of(root, Depth::Whole);
+    /// Of all that can be changed or hidden from within `folders`.
+    pub fn of(root: &Path, folders: &[PathBuf], linked: &[PathBuf]) -> Self {
+        let ruled_from = |folder: &PathBuf| {
+            let has_rule_there =
+                |above: &&Path| ignore_files(above).iter().any(|file| file.starts_with(folder));
+            folder.ancestors().filter(has_rule_there).last().unwrap_or(folder).to_owned()
+        };
+        let near = folders.iter().map(ruled_from).filter_map(|folder| within(root, &folder));
+        let near: Vec<_> = near.collect();
+        let is_near =
+            |path: &Path| near.iter().any(|it| path.starts_with(it) || it.starts_with(path));
+        let layout = Layout::part(root, Depth::Whole, is_near);
         let source = layout.source(|_| true);
+        let files = source.files().map(|file| file.path.under(root));
         let mut programs = Vec::new();
-        for file in source.files().map(|file| file.path.under(root)) {
+        for file in files.chain(linked.iter().cloned()).collect::<BTreeSet<_>>() {
             let link = file.parent().filter(|parent| parent.is_symlink()).map(Path::to_owned);
             programs.extend(file.canonicalize().ok().filter(|real| *real != file));
             programs.push(link.unwrap_or(file));
@@ -31,7 +50,13 @@ impl Survey {
         let contracts = source.contracts.iter().map(|file| folder::of_contract(file.path.as_str()));
         let entities = source.entities.iter().map(|entity| entity.name.clone());
         let entities = entities.chain(contracts.map(EntityName::new)).collect();
-        Self { root: root.into(), entities, programs, searched: layout.places(&source).folders }
+        Self {
+            root: root.into(),
+            entities,
+            programs,
+            linked: linked.into(),
+            searched: layout.places(&source).folders,
+        }
     }
 
     /// The files that would become messages, in those hoppers that are `wanted`.
