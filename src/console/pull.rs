@@ -6,11 +6,11 @@ use futures_util::future::OptionFuture;
 use crate::client::Client;
 use crate::model::{ActivationId, Animator, AskId, Call, Cost, EntityName, MessageId, RunId};
 use crate::protocol::request::{
-    Entities, Files, History, Hopper, Inbox, Preview, Printed, Show, Status, Window,
+    Files, History, Hopper, Inbox, Preview, Printed, Roster, Show, Status, Window,
 };
 use crate::protocol::{
-    ActivationView, AskView, EntityView, Entry, HopperView, NamedFile, PreviewView, Progress,
-    Refusal, StatusView,
+    ActivationView, AskView, Entry, HopperView, NamedFile, PreviewView, Progress, Refusal, Roll,
+    StatusView,
 };
 
 /// Entries of history in one pull.
@@ -24,13 +24,15 @@ pub struct OverviewWanted {
     pub run: Option<RunId>,
     /// `None` while the user reads a full window of history.
     pub window: Option<Window>,
+    /// Of the entities that the console has.
+    pub edition: u64,
 }
 
 pub struct Overview {
     pub wanted: OverviewWanted,
     pub status: StatusView,
     pub entries: Vec<Entry>,
-    pub entities: Vec<EntityView>,
+    pub entities: Roll,
     pub asks: Vec<AskView>,
 }
 
@@ -44,7 +46,7 @@ pub fn overview(
     let history =
         |window| client.ask(History { run, since: None, window, limit: PAGE, clip: true });
     let entries = wanted.window.map(history);
-    let entities = client.ask(Entities);
+    let entities = client.ask(Roster { since: wanted.edition });
     let asks = client.ask(Inbox { limit: ASKS, urgent_first: true });
     async move {
         Ok(Overview {

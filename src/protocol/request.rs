@@ -7,7 +7,7 @@ use tokio::sync::oneshot;
 use super::debug::{Amendment, Breakpoint, NamedFile, PreviewView, Reach};
 use super::rows::{Row, Rows};
 use super::view::{
-    ActivationView, Answered, AskView, EntityView, Entry, HopperView, Pruned, Rest, Sent,
+    ActivationView, Answered, AskView, EntityView, Entry, HopperView, Pruned, Rest, Roll, Sent,
     StatusView, Stepped, Waiting,
 };
 use crate::model::{ActivationId, AskId, EntityName, MessageId, RunId, Seq};
@@ -82,6 +82,7 @@ macro_rules! requests {
 requests! {
     Status => Box<StatusView>,
     Entities => Vec<EntityView>,
+    Roster => Roll,
     Hopper => HopperView,
     OnHold => Vec<Waiting>,
     Inbox => Vec<AskView>,
@@ -113,6 +114,12 @@ pub struct Status;
 /// In the order of their names, so that an entity comes before those inside it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entities;
+
+/// The entities that have changed since this edition. Zero asks for them all.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Roster {
+    pub since: u64,
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Hopper {

@@ -69,6 +69,14 @@ pub struct EntityView {
     pub problems: Vec<Diagnostic>,
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Roll {
+    pub edition: u64,
+    /// These are all that there are. Otherwise only their states and hoppers have changed.
+    pub is_whole: bool,
+    pub entities: Vec<EntityView>,
+}
+
 /// Where several hold, the first that is listed here.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

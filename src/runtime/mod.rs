@@ -21,6 +21,7 @@ mod reach;
 mod renames;
 mod requests;
 mod rest;
+mod roster;
 pub mod socket;
 mod stack;
 mod stepping;
@@ -54,6 +55,7 @@ use programs::Programs;
 use pruning::Pruning;
 pub use purpose::Purpose;
 use rest::Waiters;
+use roster::Roster;
 use stack::PastFrames;
 use stepping::Stepping;
 use steps::Steps;
@@ -114,6 +116,7 @@ pub struct Runtime {
     triggers: Triggers,
     batch: Batch,
     waiters: Waiters,
+    roster: Roster,
     stepping: Stepping,
     breakpoints: Breakpoints,
     reshowing: Reshowing,
@@ -164,6 +167,7 @@ impl Runtime {
             triggers: Triggers::new(options),
             batch: Batch::default(),
             waiters: Waiters::default(),
+            roster: Roster::default(),
             stepping: Stepping::default(),
             breakpoints: Breakpoints::default(),
             reshowing: Reshowing::default(),

@@ -69,6 +69,7 @@ impl Runtime {
         Ok(Handled::Done(match request {
             Request::Status(_) => Response::Status(self.status().into()),
             Request::Entities(_) => Response::Entities(self.entities()),
+            Request::Roster(roster) => Response::Roster(self.roll(roster.since)),
             Request::Hopper(hopper) => Response::Hopper(self.hopper(&hopper)),
             Request::OnHold(_) => Response::OnHold(self.on_hold()),
             Request::Inbox(inbox) => Response::Inbox(self.inbox(&inbox)),

@@ -2,6 +2,7 @@
 
 use super::Runtime;
 use crate::engine::{Engine, Step};
+use crate::language::Entity;
 use crate::model::{
     Ask, AskKind, Diagnostic, EntityName, Frame, Message, Place, Severity, Stage, folder,
 };
@@ -37,34 +38,39 @@ impl Runtime {
         }
     }
 
+    /// Its state, and how many of its messages have not started.
+    pub(super) fn standing(&self, entity: &Entity) -> (EntityState, usize) {
+        let (state, name) = (self.engine.state(), &entity.name);
+        let tally = state.tally(name);
+        let states = [
+            (!entity.problems.is_empty(), EntityState::Broken),
+            (state.hoppers.is_running(name), EntityState::Running),
+            (tally.failures > 0, EntityState::Failed),
+            (tally.decisions + tally.notices > 0, EntityState::NeedsYou),
+            (tally.frames > 0, EntityState::Awaiting),
+        ];
+        let first = states.iter().find(|(holds, _)| *holds);
+        let hopper = state.hoppers.waiting(name).len() + tally.held + self.intake.pending(name);
+        (first.map_or(EntityState::Passive, |(_, state)| *state), hopper)
+    }
+
+    pub(super) fn entity(&self, entity: &Entity) -> EntityView {
+        let (state, hopper) = self.standing(entity);
+        let signature = |(method, params)| Signature { method, params };
+        EntityView {
+            entity: entity.name.clone(),
+            state,
+            hopper,
+            animators: entity.animators.clone(),
+            methods: entity.signatures().into_iter().map(signature).collect(),
+            graph: entity.contract.as_ref().map(|it| it.graph.clone()).unwrap_or_default(),
+            problems: entity.problems.clone(),
+        }
+    }
+
     pub(super) fn entities(&self) -> Vec<EntityView> {
-        let state = self.engine.state();
-        let views = self.engine.garden().entities.values().map(|entity| {
-            let tally = state.tally(&entity.name);
-            let states = [
-                (!entity.problems.is_empty(), EntityState::Broken),
-                (state.hoppers.is_running(&entity.name), EntityState::Running),
-                (tally.failures > 0, EntityState::Failed),
-                (tally.decisions + tally.notices > 0, EntityState::NeedsYou),
-                (tally.frames > 0, EntityState::Awaiting),
-            ];
-            let signature = |(method, params)| Signature { method, params };
-            EntityView {
-                entity: entity.name.clone(),
-                state: states
-                    .iter()
-                    .find(|(holds, _)| *holds)
-                    .map_or(EntityState::Passive, |(_, s)| *s),
-                hopper: state.hoppers.waiting(&entity.name).len()
-                    + tally.held
-                    + self.intake.pending(&entity.name),
-                animators: entity.animators.clone(),
-                methods: entity.signatures().into_iter().map(signature).collect(),
-                graph: entity.contract.as_ref().map(|it| it.graph.clone()).unwrap_or_default(),
-                problems: entity.problems.clone(),
-            }
-        });
-        let mut views: Vec<_> = views.collect();
+        let entities = self.engine.garden().entities.values();
+        let mut views: Vec<_> = entities.map(|entity| self.entity(entity)).collect();
         views.sort_by(|one, other| {
             one.entity.as_str().split('/').cmp(other.entity.as_str().split('/'))
         });

@@ -10,7 +10,7 @@ use crate::console::layout::inside;
 use crate::console::state::{Node, Pane, State};
 use crate::console::text::{fit, paragraphs, words};
 use crate::model::Animator;
-use crate::protocol::{AskView, Breakpoint, EntityState, EntityView, Urgency};
+use crate::protocol::{AskView, Breakpoint, EntityState, Urgency};
 
 const STATE_WIDTH: usize = "needs you".len();
 const SHORT_WIDTH: usize = "claude".len();
@@ -65,15 +65,15 @@ struct Columns {
 
 impl Columns {
     fn fitting(state: &State, width: usize) -> Self {
-        let widest = |text: &dyn Fn(&EntityView) -> String| {
-            state.tree.entities.iter().map(|view| Span::from(text(view)).width()).max().unwrap_or(0)
-        };
-        let names =
-            state.tree.nodes.iter().map(|node| 2 + 2 * node.depth + Span::from(&node.name).width());
-        let hopper = widest(&|view| view.hopper.to_string());
+        let tree = &state.tree;
+        let hopper =
+            tree.entities.iter().map(|view| view.hopper).max().unwrap_or(0).to_string().len();
         let left = width.saturating_sub(STATE_WIDTH + hopper + 3);
-        let spare = left.saturating_sub(names.max().unwrap_or(0));
-        let needs = |naming| widest(&|view| animators(view, None, naming));
+        let spare = left.saturating_sub(2 + tree.widest);
+        let needs = |naming| {
+            let named = tree.mixes.iter().map(|mix| Span::from(animators(mix, None, naming)));
+            named.map(|named| named.width()).max().unwrap_or(0)
+        };
         let naming =
             [Naming::All, Naming::First].into_iter().find(|&naming| needs(naming) <= spare);
         let naming = naming.unwrap_or(Naming::Short);
@@ -113,7 +113,7 @@ impl Columns {
         let mut line = fit(name, self.name.saturating_sub(breaks.width())) + breaks;
         let waiting = if view.hopper > 0 { view.hopper.to_string() } else { String::new() };
         let active = state.active().iter().find(|active| active.entity == view.entity);
-        let named = animators(view, active.map(|active| &active.animator), self.naming);
+        let named = animators(&view.animators, active.map(|active| &active.animator), self.naming);
         let named = fit(named, self.animator);
         line.extend([
             " ".repeat(self.name.saturating_sub(line.width())).into(),
@@ -129,11 +129,9 @@ impl Columns {
 }
 
 /// Where there is room for only one, it is the one at work.
-fn animators(view: &EntityView, active: Option<&Animator>, naming: Naming) -> String {
-    match (naming, active.or(view.animators.first())) {
-        (Naming::All, _) => {
-            view.animators.iter().map(Animator::to_string).collect::<Vec<_>>().join("+")
-        }
+fn animators(all: &[Animator], active: Option<&Animator>, naming: Naming) -> String {
+    match (naming, active.or(all.first())) {
+        (Naming::All, _) => all.iter().map(Animator::to_string).collect::<Vec<_>>().join("+"),
         (Naming::Short, Some(Animator::Python)) => "py".into(),
         (Naming::Short, Some(Animator::Shell)) => "sh".into(),
         (Naming::Short, Some(other)) => fit(other.to_string(), SHORT_WIDTH).to_string(),

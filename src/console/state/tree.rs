@@ -1,14 +1,21 @@
 //! The entities, as a tree.
 
+use unicode_width::UnicodeWidthStr;
+
 use crate::console::actions::Motion;
-use crate::model::EntityName;
-use crate::protocol::EntityView;
+use crate::model::{Animator, EntityName};
+use crate::protocol::{EntityView, Roll};
 
 #[derive(Default)]
 pub struct Tree {
     /// Each is followed at once by those inside it.
     pub entities: Vec<EntityView>,
     pub nodes: Vec<Node>,
+    pub edition: u64,
+    /// The columns that the longest name takes, with its indent.
+    pub widest: usize,
+    /// Each list of animators that some entity has.
+    pub mixes: Vec<Vec<Animator>>,
     /// The user's choice. Without one, the selection follows the timeline.
     pub chosen: Option<EntityName>,
 }
@@ -26,12 +33,27 @@ fn parts(name: &EntityName) -> impl Iterator<Item = &str> {
 
 impl Tree {
     /// Says whether anything is different.
-    pub fn take(&mut self, mut entities: Vec<EntityView>) -> bool {
+    pub fn take(&mut self, Roll { edition, is_whole, entities }: Roll) -> bool {
+        self.edition = edition;
+        if is_whole {
+            return self.replace(entities);
+        }
+        let is_different = !entities.is_empty();
+        for view in entities {
+            if let Some(index) = self.position(&view.entity) {
+                self.entities[index] = view;
+            }
+        }
+        is_different
+    }
+
+    fn replace(&mut self, mut entities: Vec<EntityView>) -> bool {
         entities.sort_by(|a, b| parts(&a.entity).cmp(parts(&b.entity)));
         if entities == self.entities {
             return false;
         }
         self.nodes.clear();
+        self.mixes.clear();
         let mut above = Vec::new();
         for (index, view) in entities.iter().enumerate() {
             let path: Vec<_> = parts(&view.entity).collect();
@@ -42,7 +64,11 @@ impl Tree {
                 entity: (depth + 1 == path.len()).then_some(index),
             }));
             above = path;
+            if !self.mixes.contains(&view.animators) {
+                self.mixes.push(view.animators.clone());
+            }
         }
+        self.widest = self.nodes.iter().map(|it| 2 * it.depth + it.name.width()).max().unwrap_or(0);
         self.entities = entities;
         self.chosen = self.chosen.take().filter(|name| self.get(name).is_some());
         true

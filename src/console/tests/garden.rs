@@ -13,7 +13,7 @@ use crate::protocol::request::Window;
 use crate::protocol::{
     ActivationView, Active, Amendment, Answered, AskView, AskViewKind, DebugView, EntityState,
     EntityView, Entry, Fate, FileDiff, HopperView, Level, NamedFile, PreviewView, Progress, Reach,
-    Refusal, Request, Response, Signature, SourceView, Stack, StatusView, Stepped, Urgency,
+    Refusal, Request, Response, Roll, Signature, SourceView, Stack, StatusView, Stepped, Urgency,
     Waiting,
 };
 
@@ -212,7 +212,11 @@ impl Garden {
     pub fn answer(&mut self, request: Request) -> Result<Response, Refusal> {
         Ok(match request {
             Request::Status(_) => Response::Status(Box::new(self.status())),
-            Request::Entities(_) => Response::Entities(self.entities.clone()),
+            Request::Roster(_) => Response::Roster(Roll {
+                edition: 1,
+                is_whole: true,
+                entities: self.entities.clone(),
+            }),
             Request::Inbox(_) => {
                 let mut asks = self.asks.clone();
                 asks.sort_by_key(|ask| ask.urgency);

@@ -35,8 +35,11 @@ impl Turn<'_> {
         if let Some(Awaited::Pull(deed)) = state.awaited {
             state.awaited = Some(Awaited::PullComing(deed));
         }
-        let wanted =
-            OverviewWanted { run: state.history.run, window: state.history.window(head(state)) };
+        let wanted = OverviewWanted {
+            run: state.history.run,
+            window: state.history.window(head(state)),
+            edition: state.tree.edition,
+        };
         self.commands.push(Command::Ask(Errand::Overview(wanted)));
     }
 
