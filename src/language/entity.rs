@@ -61,6 +61,10 @@ impl Entity {
         if !faults.is_empty() {
             return Err(faults.iter().map(Fault::reason).collect::<Vec<_>>().join("; "));
         }
+        let target = match target {
+            Target::Method(method) => Target::Method(self.in_full(method)?),
+            built_in => built_in,
+        };
         Ok((target, Call { method: signature.name.clone(), args: signature.complete(&args) }))
     }
 

@@ -43,6 +43,7 @@ pub struct Contract {
     pub persistence: Option<Persistence>,
     /// `None` is its own agent.
     pub judge: Option<Judge>,
+    pub deferred: Option<super::Deferred>,
 }
 
 /// Something outside the programs, without which a run must not start.

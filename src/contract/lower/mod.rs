@@ -2,15 +2,18 @@
 
 mod methods;
 mod network;
+mod refresh;
 mod standing;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 pub use methods::name;
 
 use self::network::Network;
+use self::refresh::Upstream;
 use super::{Callee, Component, Course, Kind, Library, Port, Source, Tool};
 use crate::language::{Contract, Garden, GardenSource, Generated, Need};
 use crate::model::{Diagnostic, EntityName, GraphNode};
@@ -25,8 +28,10 @@ pub fn compile(source: &GardenSource, swaps: &[(String, String)]) -> Result<Gard
     let (patterns, entities): (Vec<_>, Vec<_>) =
         components.partition(|(_, component)| component.kind == Kind::Pattern);
     let network = Network::of(&entities);
-    let generated =
-        entities.into_iter().map(|(entity, component)| lower(entity, component, &network));
+    let upstream = Arc::new(Upstream::of(&network));
+    let generated = entities
+        .into_iter()
+        .map(|(entity, component)| lower(entity, component, &network, &upstream));
     let further = patterns.into_iter().flat_map(|(_, pattern)| pattern.diagnostics.clone());
     Garden::compile_with(source, generated.collect(), further.collect(), swaps)
 }
@@ -88,10 +93,15 @@ pub fn needs(component: &Component) -> Vec<Need> {
     tools.chain(skills).chain(variables).collect()
 }
 
-fn lower(entity: &EntityName, component: &Component, network: &Network) -> Generated {
+fn lower(
+    entity: &EntityName,
+    component: &Component,
+    network: &Network,
+    upstream: &Arc<Upstream>,
+) -> Generated {
     let inputs = component.plan.iter().flat_map(|plan| &plan.inputs);
     let service = component.service.as_ref().or(component.standing.as_ref().map(|it| &it.service));
-    let contract = Contract {
+    let mut contract = Contract {
         file: component.file.clone(),
         line: component.line,
         is_test: component.kind == Kind::Test,
@@ -104,16 +114,19 @@ fn lower(entity: &EntityName, component: &Component, network: &Network) -> Gener
             .collect::<BTreeSet<_>>()
             .into_iter()
             .collect(),
-        graph: if component.standing.is_some() { network.graph(entity) } else { graph(component) },
+        graph: if component.standing.is_some() { upstream.graph(entity) } else { graph(component) },
         needs: needs(component),
         run_inputs: inputs.filter(|port| port.takes_runs).map(|port| port.name.clone()).collect(),
         persistence: service.and_then(|service| service.persistence),
         judge: None,
+        deferred: None,
     };
     let mut diagnostics = component.diagnostics.clone();
     let text = if component.standing.is_some() {
         let mut faults = Vec::new();
-        let text = standing::methods(network, entity, &mut faults).map_err(|it| faults.push(it));
+        let methods = standing::methods(network, upstream, entity, &mut faults);
+        let (text, deferred) = methods.map_err(|it| faults.push(it)).ok().unzip();
+        contract.deferred = deferred;
         diagnostics.extend(faults.into_iter().map(|fault| {
             let (severity, place) = (fault.severity, fault.place);
             Diagnostic { severity, place, ..contract.diagnose(fault) }

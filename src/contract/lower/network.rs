@@ -9,7 +9,7 @@ use crate::contract::read::says_optional;
 use crate::contract::standing::{ATOMIC, Subscription, WakeSource};
 use crate::contract::{Component, Kind, Standing};
 use crate::language::is_name_character;
-use crate::model::{EntityName, GraphNode, wake};
+use crate::model::{EntityName, wake};
 
 /// The one part of a state in which Maintains names none.
 const WHOLE: &str = "state";
@@ -29,7 +29,7 @@ pub struct Member<'l> {
     pub feeds: Vec<Feed>,
     pub subscribers: Vec<Subscriber>,
     /// The length of the longest chain of producers above it.
-    depth: usize,
+    pub depth: usize,
 }
 
 impl Member<'_> {
@@ -132,31 +132,6 @@ impl<'l> Network<'l> {
                 }
             }
         }
-    }
-
-    /// Empty for a node that depends on none.
-    pub fn graph(&self, node: &EntityName) -> Vec<GraphNode> {
-        let nodes: IndexSet<_> = self.levels(node).into_iter().flatten().collect();
-        let with_edges = |&entity: &&EntityName| {
-            let producers = self.members[entity].producers().into_iter();
-            let after = producers.filter_map(|producer| nodes.get_index_of(producer)).collect();
-            GraphNode { entity: entity.clone(), after }
-        };
-        nodes.iter().filter(|_| nodes.len() > 1).map(with_edges).collect()
-    }
-
-    /// All that the node depends on, each level after its producers, and then the node.
-    pub fn levels<'a>(&'a self, node: &'a EntityName) -> Vec<Vec<&'a EntityName>> {
-        let (mut reached, mut next) = (IndexSet::from([node]), 0);
-        while let Some(&name) = reached.get_index(next) {
-            reached.extend(self.members[name].producers());
-            next += 1;
-        }
-        let mut levels: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for name in reached.into_iter().skip(1) {
-            levels.entry(self.members[name].depth).or_default().push(name);
-        }
-        levels.into_values().chain([vec![node]]).collect()
     }
 }
 

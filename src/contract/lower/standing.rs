@@ -1,15 +1,17 @@
 //! The methods of a responsibility or a gateway: `run`, `wake`, its triggers and its agents' steps.
 
+use std::sync::Arc;
+
 use indexmap::{IndexMap, IndexSet};
-use serde_json::json;
 
 use super::methods::{self, check_name, name};
 use super::network::{Member, Network};
+use super::refresh::Upstream;
 use crate::contract::reactor::{Reaction, Work, cadence};
 use crate::contract::read::has_word;
 use crate::contract::standing::{Route, Schedule, WakeSource};
 use crate::contract::{Callee, Course, Kind, Plan, Port, Service, Way, script};
-use crate::language::{Fault, Trigger, quoted};
+use crate::language::{Deferred, Fault, Trigger, quoted};
 use crate::model::wake::{self, Cause};
 use crate::model::{EntityName, Place};
 
@@ -22,9 +24,10 @@ const STANDING: &str = "\n\n### This turn\n\nThis contract stands: it is woken a
 /// What it cannot do is added to `faults`.
 pub fn methods(
     network: &Network,
+    upstream: &Arc<Upstream>,
     node: &EntityName,
     faults: &mut Vec<Fault>,
-) -> Result<String, Fault> {
+) -> Result<(String, Deferred), Fault> {
     let member = &network.members[node];
     let (component, standing) = (member.component, member.standing);
     let triggers = triggers(member, faults);
@@ -38,7 +41,7 @@ pub fn methods(
     };
     plan.inputs.iter().chain(&plan.outputs).try_for_each(check_name)?;
     let work = work(member, node, &plan, faults)?;
-    let mut text = run(network, node, plan.clone())?;
+    let (mut text, deferred) = run(upstream, node, &plan)?;
     match work {
         Work::Agent(_) => {
             let prose = standing.service.prose.clone() + STANDING;
@@ -74,10 +77,10 @@ pub fn methods(
         let with = format!("{} = {}, {} = \"{event}\"", wake::CAUSE, cause.word(), wake::EVENT);
         text += &format!("\n# When {trigger}\n\nDo {} with {with}\n", wake::METHOD);
     }
-    Ok(text)
+    Ok((text, deferred))
 }
 
-fn parameter(name: &str) -> Port {
+pub fn parameter(name: &str) -> Port {
     Port { is_optional: name != wake::CAUSE, ..Port::named(name) }
 }
 
@@ -147,43 +150,20 @@ fn postconditions(member: &Member) -> Vec<String> {
     member.standing.criteria.iter().cloned().chain(stated).collect()
 }
 
-/// It takes the caller's inputs of every node that it wakes.
-fn run(network: &Network, node: &EntityName, mut plan: Plan) -> Result<String, Fault> {
-    let levels = network.levels(node);
-    let members = || levels.iter().flatten().map(|name| (*name, &network.members[*name]));
-    let mut given: IndexMap<&str, bool> = IndexMap::new();
-    for it in members().flat_map(|(_, member)| &member.given) {
-        *given.entry(&it.name).or_insert(true) &= it.is_optional;
-    }
-    given.insert(wake::EVENT, true);
-    let port = |(name, is_optional)| Port { is_optional, ..Port::named(name) };
-    plan.inputs = given.into_iter().map(port).collect();
-    let callee = |name: &&EntityName| {
-        let given = network.members[*name].given.iter().map(|it| it.name.as_str());
-        let names =
-            given.chain([wake::CAUSE, wake::FOR]).chain((*name == node).then_some(wake::EVENT));
-        Callee {
-            name: name.leaf().into(),
-            entity: (*name).clone(),
-            way: Way::Standing,
-            inputs: names.map(parameter).collect(),
-            outputs: Vec::new(),
-        }
+/// Each plan names all that is upstream, so those of a long chain are too many to write ahead of need.
+fn run(
+    upstream: &Arc<Upstream>,
+    node: &EntityName,
+    plan: &Plan,
+) -> Result<(String, Deferred), Fault> {
+    let plan = Plan { inputs: upstream.inputs(node), ..plan.clone() };
+    let text = methods::conducted(name::RUN, &plan.inputs, &plan)?;
+    let (upstream, node) = (upstream.clone(), node.clone());
+    let write = move || {
+        let whole = upstream.complete(&node, plan.clone());
+        methods::conducted(name::RUN, &plan.inputs, &whole).map_err(|fault| fault.reason())
     };
-    plan.course =
-        Course::Refresh(levels.iter().map(|it| it.iter().map(callee).collect()).collect());
-    let nodes = members().map(|(name, Member { standing, .. })| {
-        json!({ "node": name, "contract_fingerprint": standing.fingerprint, "wake_source": standing.wake })
-    });
-    let edges = members().flat_map(|(name, member)| {
-        let feeds = member.feeds.iter();
-        feeds.map(
-            move |it| json!({ "subscriber": name, "producer": it.producer, "facet": it.facet }),
-        )
-    });
-    let intent = json!({ "nodes": Vec::from_iter(nodes), "edges": Vec::from_iter(edges) });
-    plan.files.push(("compiled-intent.json".into(), format!("{intent:#}\n")));
-    methods::conducted(name::RUN, &plan.inputs, &plan)
+    Ok((text, Deferred::new(name::RUN, write)))
 }
 
 /// By what follows `When` in their titles.

@@ -2,7 +2,7 @@ use std::path::Path;
 
 use proptest::prelude::*;
 
-use super::{Network, lower};
+use super::{Network, Upstream, lower};
 use crate::contract::{Callee, Course, Library, Plan, Port, Way};
 use crate::language::{Garden, GardenSource, Scope, SourceFile};
 use crate::model::{Bindings, GardenPath, RunId};
@@ -67,7 +67,12 @@ fn garden(text: &str, name: &str, model: Option<&str>) -> (Garden, Plan) {
     (
         Garden::compile_with(
             &source,
-            vec![lower(&entity, &component, &Network::default())],
+            vec![lower(
+                &entity,
+                &component,
+                &Network::default(),
+                &Upstream::of(&Network::default()).into(),
+            )],
             Vec::new(),
             &[],
         )
