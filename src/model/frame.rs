@@ -23,7 +23,7 @@ pub struct Frame {
     /// Where it goes on. Past the method's last segment for a last join.
     pub resume: Resume,
     /// The statements that were performed, in written order.
-    pub slots: Vec<Slot>,
+    pub slots: Box<[Slot]>,
     /// Whether `reply` will be an array.
     pub joins: bool,
     pub caller: Caller,

@@ -53,7 +53,7 @@ impl Draft<'_> {
             entity: entity.clone(),
             call: message.call,
             resume: step.point(),
-            slots: Vec::new(),
+            slots: Box::default(),
             joins: false,
             caller: message.caller,
             failed: false,
