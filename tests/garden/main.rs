@@ -18,6 +18,7 @@ mod console;
 mod console_debugger;
 mod console_pty;
 mod console_terminal;
+mod crowds;
 mod debugger;
 mod diffs;
 mod disks;
