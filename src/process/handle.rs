@@ -19,7 +19,7 @@ use tokio::io::unix::AsyncFd;
 use tokio::net::unix::pipe;
 use tokio::process::{Child, Command};
 
-use super::{frame, linux, status_number};
+use super::{frame, linux, parcel, status_number};
 use crate::model::limit;
 
 pub enum Role {
@@ -72,17 +72,17 @@ impl Keeper {
         role: Role,
         words: &[OsString],
     ) -> io::Result<(Self, [pipe::Receiver; 2])> {
+        let (ours, theirs) = UnixStream::pair()?;
         garden.arg("keep").arg(root);
         match role {
             Role::Shell => garden.arg("shell"),
             Role::Program => garden.arg("program"),
             Role::Command(input) => {
-                linux::pass_file(garden.as_std_mut(), input.into());
+                parcel::send(&ours, input)?;
                 garden.arg("command")
             }
         };
         garden.args(words);
-        let (ours, theirs) = UnixStream::pair()?;
         ours.set_nonblocking(true)?;
         let control = Control(Rc::new(ours.try_clone()?.into()));
         let ((stdout, printed), (stderr, complained)) = (io::pipe()?, io::pipe()?);

@@ -14,7 +14,7 @@ use rustix::process::{Pid, Signal, WaitOptions, wait, waitpid};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::low_level::pipe;
 
-use super::{CANNOT_RUN, NOT_FOUND, confine, linux, lock_path, shell_host, status_number};
+use super::{CANNOT_RUN, NOT_FOUND, confine, linux, lock_path, parcel, shell_host, status_number};
 
 /// The status of a step whose processes the keeper had to kill.
 pub const KILLED: i32 = 128 + Signal::KILL.as_raw();
@@ -37,7 +37,7 @@ fn serve(args: &[OsString]) -> io::Result<i32> {
             let mut command = Command::new(program);
             command.args(args);
             if role == "command" {
-                command.stdin(linux::take_passed()?);
+                command.stdin(parcel::receive(io::stdin())?);
             } else {
                 linux::make_subreaper(&mut command);
             }

@@ -65,13 +65,6 @@ pub fn pass_file(command: &mut Command, file: OwnedFd) {
     unsafe { command.pre_exec(pass) };
 }
 
-/// The file that this process was passed. To be called before any other is opened.
-pub fn take_passed() -> io::Result<OwnedFd> {
-    fs::symlink_metadata(format!("/proc/self/fd/{PASSED}"))?;
-    // SAFETY: the descriptor is open, and nothing else in this process knows of it.
-    unsafe { OwnedFd::from_raw_fd(PASSED) }.try_clone()
-}
-
 /// A plain path by which other processes can reach `file` while it is open.
 pub fn alias(file: &File) -> PathBuf {
     format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd()).into()

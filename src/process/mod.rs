@@ -5,6 +5,7 @@ pub mod frame;
 mod handle;
 mod keeper;
 mod linux;
+mod parcel;
 mod shell_host;
 
 use std::fs::File;
