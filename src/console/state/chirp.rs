@@ -99,38 +99,41 @@ fn is_named(entity: &EntityName, name: &str) -> bool {
     [entity.as_str(), entity.leaf()].iter().any(|form| fold(form) == fold(name))
 }
 
-fn completions(line: &str, entities: &[EntityView]) -> Vec<Completion> {
-    // Each offer is a name, a word about it, and what follows it; `word` is the end of the line.
-    let matching = |word: &str, offers: Vec<(String, String, String)>| {
-        let (before, word) = (&line[..line.len() - word.len()], fold(word.trim_end()));
-        let mut offers: Vec<_> = offers
-            .into_iter()
-            .filter_map(|offer| Some((fold(&offer.0).find(&word)?, offer)))
-            .collect();
-        offers.sort_by_key(|(found_at, _)| *found_at > 0);
-        let complete = |(_, (name, about, after))| Completion {
-            line: format!("{before}{name}{after}"),
-            name,
-            about,
-        };
-        offers.into_iter().map(complete).collect()
+/// The offers whose names have `word`, which is the end of the line. Only those are described: with
+/// a word about each, and what follows it.
+fn matching<N: AsRef<str>, T>(
+    (line, word): (&str, &str),
+    offers: impl Iterator<Item = (N, T)>,
+    describe: impl Fn(T) -> (String, String),
+) -> Vec<Completion> {
+    let (before, word) = (&line[..line.len() - word.len()], fold(word.trim_end()));
+    let found = offers.filter_map(|offer| Some((fold(offer.0.as_ref()).find(&word)?, offer)));
+    let mut found: Vec<_> = found.collect();
+    found.sort_by_key(|(found_at, _)| *found_at > 0);
+    let complete = |(_, (name, offer)): (_, (N, T))| {
+        let (name, (about, after)) = (name.as_ref(), describe(offer));
+        Completion { line: [before, name, &after].concat(), name: name.into(), about }
     };
+    found.into_iter().map(complete).collect()
+}
+
+fn completions(line: &str, entities: &[EntityView]) -> Vec<Completion> {
     let Some((entity, statement)) = split(line) else {
-        let offer = |view: &EntityView| {
+        let offers = entities.iter().map(|view| (view.entity.as_str(), view));
+        return matching((line, line), offers, |view| {
             let methods: Vec<_> = view.methods.iter().map(|method| &*method.method).collect();
-            (view.entity.to_string(), methods.join(", "), " do ".into())
-        };
-        return matching(line, entities.iter().map(offer).collect());
+            (methods.join(", "), " do ".into())
+        });
     };
     let view = entities.iter().find(|view| is_named(&view.entity, entity));
     let methods = view.map_or(&[][..], |view| &view.methods);
     let call = statement["do ".len()..].trim_start();
     let Some((method, rest)) = call.split_once(' ') else {
-        let offer = |Signature { method, params }: &Signature| {
+        let offers = methods.iter().map(|Signature { method, params }| (method, params));
+        return matching((line, call), offers, |params| {
             let after = params.first().map(|first| format!(" with {first} = "));
-            (method.clone(), params.join(", "), after.unwrap_or_default())
-        };
-        return matching(call, methods.iter().map(offer).collect());
+            (params.join(", "), after.unwrap_or_default())
+        });
     };
     let signature = methods.iter().find(|signature| fold(&signature.method) == fold(method));
     let (lead, given) = match rest.trim_start().strip_prefix("with ") {
@@ -143,10 +146,8 @@ fn completions(line: &str, entities: &[EntityView]) -> Vec<Completion> {
     let params = signature.iter().flat_map(|signature| &signature.params);
     let offers = params.filter(|param| !named.contains(&param.as_str()));
     let word = given.rsplit(',').next().unwrap_or_default().trim_start();
-    matching(
-        word,
-        offers.map(|param| (format!("{lead}{param}"), String::new(), " = ".into())).collect(),
-    )
+    let offers = offers.map(|param| (format!("{lead}{param}"), ()));
+    matching((line, word), offers, |()| (String::new(), " = ".into()))
 }
 
 #[cfg(test)]
