@@ -3,18 +3,17 @@
 import argparse
 import json
 import math
-import os
 import random
 import re
 import statistics
-import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import ENVIRONMENT, GARDEN, expect, scratch_garden, timed
+from harness import expect, scratch_garden, timed
 from large import RUNS, STEPS, long_history
+from served import megabytes, processor_seconds, served
 from terminal import Terminal, console
 
 # Each line is 100 bytes, and says how many have gone before it.
@@ -65,14 +64,8 @@ def setting(root: Path, attached: bool) -> Iterator[Setting]:
     if not attached:
         yield Setting("in-process", None)
         return
-    command = [str(GARDEN), "serve", "--json", "--quiet"]
-    with subprocess.Popen(command, cwd=root, env=ENVIRONMENT, stdout=subprocess.PIPE) as server:
-        try:
-            assert server.stdout is not None
-            server.stdout.readline()
-            yield Setting("attached", server.pid)
-        finally:
-            server.terminate()
+    with served(root) as server:
+        yield Setting("attached", server.pid)
 
 
 def at_rest() -> AbstractContextManager[Path]:
@@ -95,8 +88,7 @@ def first_frame(root: Path, where: Setting) -> None:
 
 def idle(root: Path, where: Setting) -> None:
     def used(pids: list[int]) -> float:
-        stats = [Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split() for pid in pids]
-        return sum(int(stat[11]) + int(stat[12]) for stat in stats) / os.sysconf("SC_CLK_TCK")
+        return sum(map(processor_seconds, pids))
 
     with console(root) as terminal:
         terminal.wait_for("at rest")
@@ -190,14 +182,11 @@ def keys_in_a_flood(root: Path, where: Setting) -> None:
 
 
 def memory(root: Path, where: Setting) -> None:
-    def peak(pid: int) -> float:
-        return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
-
     with console(root) as terminal:
         terminal.wait_for("Timeline")
         timed(root, "chirp", "e", "do flood with rate = 1000, megabytes = 1000")
         terminal.wait_for("(?=.*line 009999999)(?=.* done in )", patience=300)
-        peaks = [peak(pid) for pid in where.processes(terminal)]
+        peaks = [megabytes(pid) for pid in where.processes(terminal)]
         where.report("peak memory after 1 GB", sum(peaks), "MB", 100)
 
 
