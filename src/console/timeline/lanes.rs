@@ -23,6 +23,8 @@ const FEW: usize = 8;
 const MARGIN: u16 = 14;
 /// The same, for one that names its entity.
 const NAMED_MARGIN: u16 = 26;
+/// One step can send 100,000 messages. Past this many rows, only those in view choose the lanes.
+const LONGEST_PASSAGES: usize = 1000;
 
 pub struct Lanes<'a> {
     /// Columns from the left, where the outside world is at 0.
@@ -34,16 +36,19 @@ pub struct Lanes<'a> {
 
 impl<'a> Lanes<'a> {
     pub fn place(chart: &'a Chart, rows: &[&'a Row], width: u16) -> Self {
-        let mut names: IndexSet<_> =
-            chart.lanes.iter().chain(rows.iter().flat_map(|row| row.lanes())).collect();
-        let (all, span) = (names.len(), width.saturating_sub(MARGIN).max(3));
-        if all > usize::from(span / ROOMY) {
-            let near = chart.passages(rows).iter().chain(rows.iter().copied());
-            let near: IndexSet<_> = near.flat_map(Row::lanes).collect();
-            if near.len() <= usize::from(span / TIGHT).min(FEW) || all >= span.into() {
-                names.retain(|name| near.contains(name));
-            }
-        }
+        let in_view = rows.iter().flat_map(|row| row.lanes());
+        let new: IndexSet<_> = in_view.filter(|name| !chart.lanes.contains(*name)).collect();
+        let (all, span) = (chart.lanes.len() + new.len(), width.saturating_sub(MARGIN).max(3));
+        let near = (all > usize::from(span / ROOMY)).then(|| {
+            let passages = Some(chart.passages(rows)).filter(|it| it.len() <= LONGEST_PASSAGES);
+            let near = passages.into_iter().flatten().chain(rows.iter().copied());
+            let mut near: IndexSet<_> = near.flat_map(Row::lanes).collect();
+            near.sort_by_cached_key(|name| chart.lanes.get_index_of(*name).unwrap_or(usize::MAX));
+            near
+        });
+        let names = near
+            .filter(|near| near.len() <= usize::from(span / TIGHT).min(FEW) || all >= span.into())
+            .unwrap_or_else(|| chart.lanes.iter().chain(new).collect());
         // With more lanes than columns, they start again from the left.
         let count = u16::try_from(names.len()).unwrap_or(u16::MAX).clamp(1, span - 1);
         // The outside world has no captions of its own, so its lane can be narrower.
