@@ -14,8 +14,11 @@ impl Engine {
     /// Nothing, unless the step is newly known to have started or has used more since.
     pub(super) fn lasting(&self, id: ActivationId) -> Record {
         let started = self.running.get(&id).and_then(|step| {
-            let (attempt, once, cost) =
-                (step.attempt.clone(), step.settings.once, self.cost_so_far(id).map(Box::new));
+            let (attempt, once, cost) = (
+                step.attempt.clone().into(),
+                step.settings.once,
+                self.cost_so_far(id).map(Box::new),
+            );
             let stage = Stage::Started { attempt, once, cost };
             self.state.message(step.message.id).filter(|stored| stored.stage != stage)?;
             Some(Change::Put(Item::Message(
@@ -50,7 +53,7 @@ impl Engine {
                 draft.close_permissions(attempt.id);
                 draft.charge(message, cost);
             }
-            draft.log(message, attempt, KILLED, Outcome::Interrupted, cost);
+            draft.log(message, *attempt, KILLED, Outcome::Interrupted, cost);
             draft.interrupt(message, once);
         }
         draft.seal()

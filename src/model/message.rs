@@ -167,7 +167,7 @@ pub enum Stage {
     Ready,
     /// In the hopper, with an attempt known to have started. Short steps never record this.
     Started {
-        attempt: Attempt,
+        attempt: Box<Attempt>,
         once: bool,
         /// What its agent had used when this was last recorded.
         cost: Option<Box<Cost>>,

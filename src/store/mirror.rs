@@ -52,6 +52,10 @@ impl Mirror {
         Self { root: root.to_owned(), files, unsynced, folders, synced: Instant::now() }
     }
 
+    pub(super) fn found(&mut self, key: ItemKey, path: GardenPath) {
+        self.files.entry(key).or_insert_with(|| Vec::with_capacity(1)).push(path);
+    }
+
     /// The last runtime may have removed files from them, and not synced that.
     pub(super) fn doubt_folders_of(&mut self, entity: &EntityName) {
         self.folders.extend(folder::OF_ITEMS.map(|kept| entity.file(kept).as_str().into()));

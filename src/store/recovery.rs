@@ -114,7 +114,7 @@ impl Recovered {
         let found = in_parallel(&files, |file| file.read(root));
         self.mirror.files.reserve(files.len());
         for (key, path) in known.into_iter().filter_map(|file| Some((file.key?, file.path))) {
-            self.mirror.files.entry(key).or_default().push(path);
+            self.mirror.found(key, path);
         }
         files.into_iter().zip(found).try_for_each(|(file, found)| self.sort(file, found, entities))
     }
@@ -127,7 +127,7 @@ impl Recovered {
     ) -> Result<()> {
         // Another folder's file has been adopted as this item.
         if let Some(key) = key.filter(|key| self.store.stale.contains_key(key)) {
-            self.mirror.files.entry(key).or_default().push(path);
+            self.mirror.found(key, path);
             return Ok(());
         }
         match found {
@@ -158,7 +158,7 @@ impl Recovered {
     }
 
     fn take(&mut self, item: Item, path: GardenPath) {
-        self.mirror.files.entry(item.key()).or_default().push(path);
+        self.mirror.found(item.key(), path);
         self.changes.push(Change::Put(item));
     }
 
@@ -171,7 +171,7 @@ impl Recovered {
     /// Work goes on in the folder where it began. The copy is removed when that work moves on, or
     /// it would come back to life if the original were removed.
     fn ignore_copy(&mut self, item: &Item, path: GardenPath, original: &EntityName) {
-        self.mirror.files.entry(item.key()).or_default().push(path);
+        self.mirror.found(item.key(), path);
         let entity = item.entity();
         let warning = format!(
             "the work that waits in {entity} was copied from {original}, so it is ignored; if \
