@@ -102,7 +102,7 @@ def panes(wanted: Wanted) -> None:
                 live_panes.paused(root)
 
 
-GROUPS = {group.__name__: group for group in (memory, small, crowded, triggers, panes)}
+GROUPS = {group.__name__: group for group in (small, crowded, triggers, panes, memory)}
 
 
 def main() -> None:

@@ -84,6 +84,6 @@ def wide_join(replies: int = 1000) -> None:
 
 PARTS: dict[str, Callable[[], None]] = {
     "history": long_history,
-    "parked": parked_calls,
     "join": wide_join,
+    "parked": parked_calls,
 }

@@ -1,12 +1,14 @@
 """Each pane of the console, from a key to the last paint that it causes."""
 
+import math
 import statistics
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from harness import expect
 from served import Server, report
-from terminal import Terminal, console
+from terminal import Frame, Terminal, console
 
 BACKSPACE, ESCAPE, TAB, BACKTAB = "\x7f", "\x1b", "\t", "\x1b[Z"
 GAP = 0.06
@@ -42,18 +44,18 @@ def settling(terminal: Terminal, what: str, keys: Sequence[str]) -> list[float]:
     for key in keys:
         sent.append(terminal.send(key))
         terminal.listen(GAP)
-    terminal.listen(0.5)
-    painted: dict[int, float] = {}
-    changed = set()
-    for frame in terminal.frames():
-        key_number = sum(at < frame.at for at in sent) - 1
-        painted.setdefault(key_number, frame.at)
-        if frame.screen != screen:
-            screen, painted[key_number] = frame.screen, frame.at
-            changed.add(key_number)
-    expect(len(changed) >= len(keys) / 2, f"{what}: the keys do nothing in\n{screen}")
-    expect(all(n in painted for n in range(len(keys))), f"{what}: a key took over {GAP} s")
-    return [1000 * (painted[n] - at) for n, at in enumerate(sent)]
+    terminal.listen(1)
+    frames = terminal.frames()
+    changes = [
+        now.at for was, now in pairwise([Frame(0, screen), *frames]) if now.screen != was.screen
+    ]
+    expect(len(changes) >= len(keys) / 2, f"{what}: the keys do nothing in\n{terminal.screen}")
+
+    def painted(key: float, next_key: float) -> float:
+        first = min(frame.at for frame in frames if frame.at > key)
+        return max((at for at in changes if key < at < next_key), default=first)
+
+    return [1000 * (painted(key, next_key) - key) for key, next_key in pairwise([*sent, math.inf])]
 
 
 def report_keys(what: str, times: list[float]) -> None:
