@@ -41,6 +41,8 @@ impl Clock {
 pub async fn stay_awake() {
     let began = Instant::now();
     while began.elapsed() < SHORT_STEP {
+        // The worker may have been woken on this very core.
+        std::thread::yield_now();
         tokio::task::yield_now().await;
     }
 }

@@ -18,6 +18,8 @@ const MAX_WORKERS: u64 = 256;
 const FILES_PER_WORKER: u64 = 7;
 /// For the journal, clients and the rest of the runtime.
 const OTHER_FILES: u64 = 128;
+/// So that a core has a step to go on with while the runtime deals with the last one.
+const SPARE_TURNS: usize = 2;
 const IDLE_TIME: Duration = Duration::from_secs(30);
 
 /// Workers of one kind can take each other's steps.
@@ -56,8 +58,8 @@ impl Drop for RosterEntry {
 
 /// Leave for one step to run.
 pub struct Admission {
-    /// Each kind has a turn for each core. A step gives up its turn once it blocks or runs long,
-    /// and only that makes the pool grow.
+    /// Each kind has about a turn for each core. A step gives up its turn once it blocks or runs
+    /// long, and only that makes the pool grow.
     pub turn: Option<CoreTurn>,
     _place: OwnedSemaphorePermit,
 }
@@ -129,7 +131,7 @@ impl Default for Pool {
 impl Pool {
     /// Admits steps of a kind in the order that they ask. `None` once the pool is closed.
     pub async fn admit(&self, kind: &Kind) -> Option<Admission> {
-        let turns = || Arc::new(Semaphore::new(self.limits.cores));
+        let turns = || Arc::new(Semaphore::new(self.limits.cores + SPARE_TURNS));
         let turns = self.turns.borrow_mut().entry(kind.clone()).or_insert_with(turns).clone();
         let permit = turns.acquire_owned().await.ok()?;
         self.turns_held.update(|held| held + 1);

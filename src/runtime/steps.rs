@@ -170,8 +170,9 @@ impl Runtime {
 
     /// Finishes this step and any others that are ready, so that they share a sync.
     fn finish_steps(&mut self, first: (ActivationId, Finish)) {
-        let mut next = Some(first);
-        while let Some((id, finish)) = next {
+        // Looking for them first also gives the workers that are now free their next steps.
+        let others = std::iter::from_fn(|| self.steps.jobs.next().now_or_never().flatten());
+        for (id, finish) in Vec::from_iter([first].into_iter().chain(others)) {
             // The runtime is about to stop, and the step will run again.
             if finish.status != 0 && self.steps.animators.disk_fault().is_some() {
                 return;
@@ -191,7 +192,6 @@ impl Runtime {
             let record = self.engine.finish(id, finished, Timestamp::now());
             self.stepping.ended(id, self.next_seq());
             self.stage(record);
-            next = self.steps.jobs.next().now_or_never().flatten();
         }
     }
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import select
 
 SEPARATOR = b"\xff"
 
@@ -16,9 +17,13 @@ class Channel:
         with open(os.devnull, "rb") as nothing:
             os.dup2(nothing.fileno(), 0)
         self.pid = os.getpid()
+        self.arrivals = select.poll()
+        self.arrivals.register(socket, select.POLLIN)
 
     def receive(self) -> list[str]:
         """The next frame, or an empty list when the runtime has gone."""
+        # A read would also be woken, for nothing, when the runtime takes the last report.
+        self.arrivals.poll()
         length = int.from_bytes(self.reader.read(8), "little")
         body = self.reader.read(length)
         if not body or len(body) < length:
