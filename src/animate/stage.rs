@@ -78,7 +78,7 @@ impl Stage {
         let (keeper, [stdout, stderr]) =
             Keeper::start(garden, &shared.launcher.root, role, &words)?;
         let stdin = pipe::Sender::from_owned_fd(stdin.into())?;
-        let wrappers = self.cage.as_ref().is_some_and(Cage::has_mounts).into();
+        let wrappers = self.cage.as_ref().map_or(0, Cage::wrappers);
         let _entry = shared.pool.list(&keeper, Some(job.id));
         Ok((Kept { keeper, wrappers, _entry }, Pipes { stdin, stdout, stderr }))
     }

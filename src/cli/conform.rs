@@ -27,9 +27,9 @@ pub struct Conform {
 impl Conform {
     pub async fn run(self, context: &Context) -> Result<Exit> {
         let (root, message) = (context.root()?, self.message.typed()?);
-        if client::confinement().landlock.is_none() {
+        if !client::confinement().holds_writes() {
             print::warning(
-                "Landlock is not available, so nothing confines the steps\nto their scratch copies",
+                "nothing confines the steps to their scratch copies; see `garden doctor`",
             );
         }
         let found =

@@ -13,7 +13,7 @@ use tokio::time::timeout;
 
 use super::print::{self, DIM, GOOD, NAME, NOTABLE, styled};
 use super::{Context, Exit};
-use crate::client::{AGENT_PROGRAMS, AgentProgram, Confinement, confinement};
+use crate::client::{AGENT_PROGRAMS, AgentProgram, Layer, confinement};
 
 /// For each probe. A program on Node can take seconds to say its version.
 const PATIENCE: Duration = Duration::from_secs(15);
@@ -76,8 +76,10 @@ pub async fn doctor(context: &Context) -> Result<Exit> {
     let programs = join(join_all(TOOLS.iter().map(tool)), join_all(AGENT_PROGRAMS.map(agent)));
     let layers = timeout(PATIENCE, tokio::task::spawn_blocking(confinement));
     let ((tools, agents), layers) = join(programs, layers).await;
-    let layers = layers.map_err(|_| anyhow::anyhow!("bubblewrap does not answer"))??;
-    let groups = [("Programs", tools), ("Agents", agents), ("Confinement", layers_of(layers))];
+    let layers =
+        layers.map_err(|_| anyhow::anyhow!("the probe of confinement does not answer"))??;
+    let layers = layers.layers().into_iter().map(layer).collect();
+    let groups = [("Programs", tools), ("Agents", agents), ("Confinement", layers)];
     if context.json {
         print::lines(groups.iter().flat_map(|(_, findings)| findings).map(|found| json!(found)))?;
     } else {
@@ -134,23 +136,10 @@ fn version_in(printed: &str) -> Option<&str> {
     words.find(|word| word.trim_matches('.').contains('.'))
 }
 
-fn layers_of(Confinement { landlock, bubblewrap }: Confinement) -> Vec<Finding> {
-    const NO_LANDLOCK: &str = "agents keep their own sandboxes and prompts, and what they write is \
-        checked only afterwards. It needs Linux 5.13 or newer, and GARDEN_CONFINE not set to `none`";
-    const NO_BUBBLEWRAP: &str = "programs and configs in a writable folder are checked after a \
-        step, rather than mounted read-only. It needs `bwrap`, Landlock and GARDEN_CONFINE unset";
-    let layer = |name, available: bool, if_absent: &str| Finding {
-        name,
-        available,
-        advice: (!available).then(|| if_absent.into()),
-        ..Finding::default()
-    };
-    let version = landlock.map(|version| format!("ABI {version}"));
-    let path = which::which("bwrap").ok().map(|path| path.display().to_string());
-    vec![
-        Finding { version, ..layer("landlock", landlock.is_some(), NO_LANDLOCK) },
-        Finding { path, ..layer("bubblewrap", bubblewrap, NO_BUBBLEWRAP) },
-    ]
+fn layer(Layer { name, available, version, path, if_absent }: Layer) -> Finding {
+    let path = path.map(|path| path.display().to_string());
+    let advice = (!available).then(|| if_absent.into());
+    Finding { name, available, path, version, credentials: None, advice }
 }
 
 fn describe(Finding { name, available, path, version, credentials, advice }: &Finding) -> String {

@@ -18,6 +18,7 @@ use crate::animate;
 use crate::contract::lower;
 use crate::language::Garden;
 use crate::model::{Animator, Call, EntityName, GardenPath, Item, Stage, folder};
+use crate::process::sync_file_system;
 use crate::protocol::Progress;
 use crate::protocol::request::{Show, Status};
 use crate::store::{Fork, Point};
@@ -185,7 +186,7 @@ fn is_wanted(
 }
 
 fn put_in_place(mut draft: tempfile::TempDir, home: &Path) -> std::io::Result<()> {
-    rustix::fs::syncfs(File::open(draft.path())?)?;
+    sync_file_system(draft.path())?;
     let parent = home.parent().unwrap_or(home);
     fs::create_dir_all(parent)?;
     fs::rename(draft.path(), home)?;

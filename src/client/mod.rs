@@ -28,7 +28,7 @@ use crate::contract::lower;
 use crate::language::AgentSegment;
 pub use crate::language::render as render_diagnostic;
 use crate::model::{Diagnostic, EntityName};
-pub use crate::process::{Confinement, confinement};
+pub use crate::process::{Layer, confinement};
 pub use crate::protocol::{Envelope, Events};
 pub use crate::runtime::{DEFAULT_ADDRESS, Options, Purpose, Role, Start};
 use crate::store::Lock;

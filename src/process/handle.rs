@@ -12,14 +12,14 @@ use std::time::Duration;
 
 use rustix::buffer::spare_capacity;
 use rustix::io::Errno;
-use rustix::net::{SendFlags, Shutdown};
+use rustix::net::Shutdown;
 use rustix::process::Signal;
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 use tokio::net::unix::pipe;
 use tokio::process::{Child, Command};
 
-use super::{frame, linux, parcel, status_number};
+use super::{frame, os, parcel, status_number};
 use crate::model::limit;
 
 pub enum Role {
@@ -104,7 +104,7 @@ impl Keeper {
 
     async fn write_all(&self, mut bytes: &[u8]) -> io::Result<()> {
         while !bytes.is_empty() {
-            match rustix::net::send(&self.socket, bytes, SendFlags::NOSIGNAL) {
+            match rustix::net::send(&self.socket, bytes, os::NO_SIGPIPE) {
                 Err(Errno::AGAIN) => {
                     let room = watch(self.socket.get_ref().try_clone()?, Interest::WRITABLE)?;
                     drop(room.writable().await?);
@@ -151,7 +151,7 @@ impl Keeper {
     pub async fn end(&mut self) -> Exit {
         self.control.close();
         if let Some(pid) = self.child.id() {
-            linux::signal(pid, Signal::CONT);
+            os::signal(pid, Signal::CONT);
         }
         self.wait().await
     }
@@ -164,11 +164,11 @@ impl Keeper {
         };
         // Nobody now holds its descendants together, but most are still in its session.
         for _ in 0..200 {
-            let survivors = linux::living_in_session(self.pid);
+            let survivors = os::living_in_session(self.pid);
             if survivors.is_empty() {
                 break;
             }
-            survivors.into_iter().for_each(|pid| linux::signal(pid, Signal::KILL));
+            survivors.into_iter().for_each(|pid| os::signal(pid, Signal::KILL));
             tokio::time::sleep(Duration::from_millis(5)).await;
         }
         Exit::KeeperKilled(status_number(None, Some(signal)))

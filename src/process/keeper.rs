@@ -14,7 +14,7 @@ use rustix::process::{Pid, Signal, WaitOptions, wait, waitpid};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::low_level::pipe;
 
-use super::{CANNOT_RUN, NOT_FOUND, confine, linux, lock_path, parcel, shell_host, status_number};
+use super::{CANNOT_RUN, NOT_FOUND, lock_path, os, parcel, shell_host, status_number};
 
 /// The status of a step whose processes the keeper had to kill.
 pub const KILLED: i32 = 128 + Signal::KILL.as_raw();
@@ -30,7 +30,7 @@ pub fn keep(args: impl Iterator<Item = OsString>) -> ExitCode {
 
 fn serve(args: &[OsString]) -> io::Result<i32> {
     match args {
-        [option, rest @ ..] if option == "--confined" => Err(confine::enter(rest)),
+        [option, rest @ ..] if option == "--confined" => Err(os::enter_cage(rest)),
         [root, role, prefix @ ..] if role == "shell" => Watch::begin(root.as_ref())?
             .map_or(Ok(KILLED), |watch| shell_host::serve(&watch, prefix)),
         [root, role, program, args @ ..] if role == "program" || role == "command" => {
@@ -39,7 +39,7 @@ fn serve(args: &[OsString]) -> io::Result<i32> {
             if role == "command" {
                 command.stdin(parcel::receive(io::stdin())?);
             } else {
-                linux::make_subreaper(&mut command);
+                os::make_subreaper(&mut command);
             }
             let Some(watch) = Watch::begin(root.as_ref())? else { return Ok(KILLED) };
             Ok(watch.until_exit(spawn(command)?)?.unwrap_or(KILLED))
@@ -49,7 +49,7 @@ fn serve(args: &[OsString]) -> io::Result<i32> {
 }
 
 pub fn spawn(mut command: Command) -> io::Result<u32> {
-    linux::bind_to_parent(&mut command);
+    os::bind_to_parent(&mut command);
     command
         .spawn()
         .map(|child| child.id())
@@ -78,8 +78,8 @@ impl Watch {
     /// `None` if the runtime has gone: the next one may already have stopped waiting for keepers.
     fn begin(root: &Path) -> io::Result<Option<Self>> {
         rustix::process::setsid()?;
-        linux::adopt_orphans()?;
-        linux::rename_to_keeper()?;
+        os::adopt_orphans()?;
+        os::rename_to_keeper()?;
         let lock = File::open(lock_path(root))?;
         lock.lock_shared()?;
         let watch = Self {
@@ -88,7 +88,7 @@ impl Watch {
             told_to_end: signal_socket(&[SIGTERM, SIGHUP, SIGINT, SIGQUIT])?,
             _lock: lock,
         };
-        let mut control = [PollFd::new(&watch.control, linux::PEER_CLOSED)];
+        let mut control = [PollFd::new(&watch.control, os::PEER_CLOSED)];
         let is_gone = poll(&mut control, Some(&Timespec::default()))? > 0;
         Ok((!is_gone).then_some(watch))
     }
@@ -117,7 +117,7 @@ impl Watch {
 
     fn next_event(&self, requests: PollFlags) -> io::Result<Event> {
         let mut sources = [
-            PollFd::new(&self.control, linux::PEER_CLOSED | requests),
+            PollFd::new(&self.control, os::PEER_CLOSED | requests),
             PollFd::new(&self.told_to_end, PollFlags::IN),
             PollFd::new(&self.child_ended, PollFlags::IN),
         ];
@@ -161,12 +161,12 @@ fn reap(child: u32) -> Option<i32> {
 /// Each child that dies leaves its own children to the keeper, so this goes on until there are none.
 pub fn end_descendants(spared: &[u32]) {
     loop {
-        let mut children = linux::children(std::process::id());
+        let mut children = os::children(std::process::id());
         children.retain(|child| !spared.contains(child));
         if children.is_empty() {
             return;
         }
-        children.iter().for_each(|&child| linux::signal(child, Signal::KILL));
+        children.iter().for_each(|&child| os::signal(child, Signal::KILL));
         for child in children {
             _ = waitpid(Pid::from_raw(child.cast_signed()), WaitOptions::empty());
         }

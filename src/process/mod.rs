@@ -1,24 +1,29 @@
 //! Keepers. Every process of a step descends from one, and it outlives them all.
 
-mod confine;
+mod cage;
 pub mod frame;
 mod handle;
 mod keeper;
-mod linux;
+#[cfg(target_os = "linux")]
+#[path = "linux/mod.rs"]
+mod os;
 mod parcel;
 mod shell_host;
+
+#[cfg(not(target_os = "linux"))]
+compile_error!("promptran runs only on Linux; docs/architecture.md says what a port needs");
 
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub use confine::{Cage, Confinement, confinement};
+pub use cage::{Cage, Layer};
 pub use handle::{Control, Exit, Keeper, Role};
 pub use keeper::keep;
-pub use linux::{
-    alias, ancestors, bind_to_parent, boot_id, bytes_written, is_asleep, signal_descendant,
+pub use os::{
+    Confinement, SCRIPT_PATH, alias, ancestors, bind_to_parent, boot_id, bytes_written,
+    confinement, file_time, is_asleep, signal_descendant, sync_file_system,
 };
-pub use shell_host::SCRIPT_PATH;
 
 use crate::model::folder;
 

@@ -6,9 +6,11 @@ use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, OwnedFd};
 
 use rustix::net::{
-    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
-    SendAncillaryMessage, SendFlags, recvmsg, sendmsg,
+    RecvAncillaryBuffer, RecvAncillaryMessage, SendAncillaryBuffer, SendAncillaryMessage, recvmsg,
+    sendmsg,
 };
+
+use super::os;
 
 const ROOM: usize = rustix::cmsg_space!(ScmRights(1));
 
@@ -17,14 +19,14 @@ pub fn send(socket: impl AsFd, file: impl AsFd) -> io::Result<()> {
     let mut parcel = SendAncillaryBuffer::new(&mut room);
     parcel.push(SendAncillaryMessage::ScmRights(&files));
     // A file cannot travel without a byte.
-    sendmsg(socket, &[IoSlice::new(&[0])], &mut parcel, SendFlags::NOSIGNAL)?;
+    sendmsg(socket, &[IoSlice::new(&[0])], &mut parcel, os::NO_SIGPIPE)?;
     Ok(())
 }
 
 pub fn receive(socket: impl AsFd) -> io::Result<OwnedFd> {
     let mut room = [MaybeUninit::uninit(); ROOM];
     let mut parcel = RecvAncillaryBuffer::new(&mut room);
-    recvmsg(socket, &mut [IoSliceMut::new(&mut [0])], &mut parcel, RecvFlags::CMSG_CLOEXEC)?;
+    recvmsg(socket, &mut [IoSliceMut::new(&mut [0])], &mut parcel, os::CLOSE_ON_EXEC)?;
     let file = parcel.drain().find_map(|message| match message {
         RecvAncillaryMessage::ScmRights(mut files) => files.next(),
         _ => None,

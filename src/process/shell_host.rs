@@ -9,10 +9,8 @@ use std::os::unix::fs::FileExt;
 use std::process::Command;
 
 use super::keeper::{KILLED, Watch, end_descendants, spawn};
-use super::{frame, linux};
+use super::{SCRIPT_PATH, frame, os};
 
-/// What a shell calls the script in its messages.
-pub const SCRIPT_PATH: &str = "/dev/fd/3";
 /// Goes before the script, so that commands see neither the pipe nor the script's file.
 const PROLOGUE: &str = "exec </dev/null 3<&-;";
 
@@ -37,7 +35,7 @@ impl Shell {
             "bash" => command.args(["-o", "pipefail", "-ec", &launch, SCRIPT_PATH]),
             _ => command.args(["-ec", &launch]),
         };
-        linux::pass_file(command.stdin(waiting), script.try_clone()?.into());
+        os::pass_file(command.stdin(waiting), script.try_clone()?.into());
         Ok(Self { name: name.to_owned(), pid: spawn(command)?, gate })
     }
 
@@ -49,7 +47,7 @@ impl Shell {
 
 /// With a `prefix` it is a confined worker, which takes one step and so needs no spare shell.
 pub fn serve(watch: &Watch, prefix: &[OsString]) -> io::Result<i32> {
-    let file = linux::anonymous_file()?;
+    let file = os::anonymous_file()?;
     let mut control = &watch.control;
     let mut spares = VecDeque::<Shell>::new();
     control.write_all(&frame::encode(["ready"]))?;

@@ -13,6 +13,7 @@ use anyhow::{Context, Result};
 
 use super::{applied, item_file};
 use crate::model::{EntityName, GardenPath, Item, ItemKey, Renames, Seq, folder};
+use crate::process::sync_file_system;
 use crate::workspace::in_parallel;
 
 /// More files than this are synced less often, since those of a wide fan-out are soon gone again.
@@ -136,8 +137,7 @@ impl Mirror {
         // Any folder on the way may be new, too.
         let folders: BTreeSet<_> = folders.iter().flat_map(|folder| folder.ancestors()).collect();
         if files.len() + folders.len() > MANY {
-            (File::open(&self.root).and_then(|root| Ok(rustix::fs::syncfs(root)?)))
-                .context("cannot sync the garden's files")?;
+            sync_file_system(&self.root).context("cannot sync the garden's files")?;
         } else {
             let files = files.iter().map(|file| Path::new(file.as_str()));
             files.chain(folders).try_for_each(|path| sync(&self.root.join(path)))?;

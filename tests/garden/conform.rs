@@ -76,7 +76,7 @@ fn no_animator_can_write_outside_its_copy() {
     let program =
         format!("# To go\n```python\nopen('{target}', 'w')\n```\n```sh\necho > '{target}'\n```\n");
     garden.write("e/entity.md", program);
-    if confinement().landlock.is_some() {
+    if confinement().holds_writes() {
         let ran = conform(&garden, &BOTH);
         assert_eq!(ran.stdout.matches("Permission denied").count(), 2, "{ran:?}");
         assert!(!garden.path("../escaped").exists());

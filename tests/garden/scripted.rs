@@ -52,11 +52,11 @@ impl Scripted {
     }
 
     pub fn has_landlock(&self) -> bool {
-        self.layer != "none" && confinement().landlock.is_some()
+        self.layer != "none" && confinement().holds_writes()
     }
 
     pub fn has_mounts(&self) -> bool {
-        self.layer.is_empty() && confinement().bubblewrap
+        self.layer.is_empty() && confinement().seals_paths()
     }
 
     pub fn start(&self, args: &[&str]) -> Background {

@@ -62,7 +62,7 @@ impl Inspection {
             false => vec!["/".into()],
         });
         if *is_agent {
-            guards.post(attempt, &mut reach, confinement().bubblewrap, running, ledger)?;
+            guards.post(attempt, &mut reach, confinement().seals_paths(), running, ledger)?;
         }
         let audit = place
             .scope

@@ -54,7 +54,7 @@ impl Place {
         Ok(Self {
             targets: named.into_iter().map(|name| workdir.join(name)).collect(),
             has_vague_target: !vague.is_empty(),
-            is_confined: scope.is_some() && confinement().landlock.is_some(),
+            is_confined: scope.is_some() && confinement().holds_writes(),
             has_commands: site
                 .gate
                 .checks

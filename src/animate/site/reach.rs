@@ -44,7 +44,7 @@ impl Reach {
         self.spans(path) && !path.ancestors().any(is_sealed)
     }
 
-    /// Chooses what bubblewrap is to make read-only, the step's own entity first.
+    /// Chooses what is to be made read-only, the step's own entity first.
     pub fn seal(&mut self, root: &Path, own: &EntityName, survey: &Survey) {
         let mut paths = vec![root.join(folder::PRIVATE)];
         for home in survey.entities.iter().map(|entity| entity.folder(root)) {

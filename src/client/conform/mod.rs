@@ -1,6 +1,6 @@
 //! Runs one message under several animators, each in a scratch copy of the garden.
 //!
-//! Each copy has a `garden run` of its own, and Landlock holds that whole process to the copy.
+//! Each copy has a `garden run` of its own, and that whole process is confined to the copy.
 
 mod compare;
 mod scratch;
@@ -50,7 +50,7 @@ pub async fn conform(
         scratch = Scratch::make(root, sides, &workdirs, message) => scratch?,
         () = &mut interrupted => return Ok(None),
     };
-    let is_confined = confinement().landlock.is_some();
+    let is_confined = confinement().holds_writes();
     let stop = watch::Sender::new(());
     let trials =
         scratch.plots.iter().map(|plot| trial::run(plot, message, is_confined, stop.subscribe()));

@@ -8,9 +8,8 @@ use std::collections::{HashMap, VecDeque};
 use std::ops::RangeInclusive;
 use std::time::{Duration, Instant, SystemTime};
 
-use rustix::time::{ClockId, clock_gettime};
-
 use crate::model::{ActivationId, EntityName};
+use crate::process::file_time;
 use crate::runtime::Runtime;
 
 const SAMPLING: Duration = Duration::from_millis(20);
@@ -30,12 +29,6 @@ struct Sample {
     at: SystemTime,
     /// The most that it has been seen to have written.
     written: Option<u64>,
-}
-
-/// The clock that files are stamped with, which lags the true one by a few milliseconds.
-fn file_time() -> SystemTime {
-    SystemTime::UNIX_EPOCH
-        + Duration::try_from(clock_gettime(ClockId::RealtimeCoarse)).unwrap_or_default()
 }
 
 impl OwnWrites {

@@ -33,7 +33,7 @@ fn only_declared_outputs_are_published() {
     ] {
         assert!(brief.contains(part), "{part:?} is not in {brief}");
     }
-    assert!(confinement().landlock.is_none() || !garden.path(&in_run(&garden, "out")).exists());
+    assert!(!confinement().holds_writes() || !garden.path(&in_run(&garden, "out")).exists());
 }
 
 #[test]

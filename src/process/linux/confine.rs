@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::io;
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
@@ -12,7 +12,8 @@ use landlock::{
     path_beneath_rules,
 };
 
-use super::keeper::cannot_start;
+use crate::process::keeper::cannot_start;
+use crate::process::{Cage, Layer};
 
 /// Later versions also govern devices and sockets, which a step needs as they are.
 const RULES: ABI = ABI::V3;
@@ -27,9 +28,41 @@ const BUBBLEWRAP: [&str; 7] =
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Confinement {
     /// The version of its ABI.
-    pub landlock: Option<u32>,
+    landlock: Option<u32>,
     /// It is used only together with Landlock.
-    pub bubblewrap: bool,
+    bubblewrap: bool,
+}
+
+impl Confinement {
+    /// Whether a command can be held to the folders that its [`Cage`] makes writable.
+    pub fn holds_writes(self) -> bool {
+        self.landlock.is_some()
+    }
+
+    /// Whether paths in those folders can be pinned and sealed.
+    pub fn seals_paths(self) -> bool {
+        self.bubblewrap
+    }
+
+    pub fn layers(self) -> Vec<Layer> {
+        let landlock = Layer {
+            name: "landlock",
+            available: self.holds_writes(),
+            version: self.landlock.map(|version| format!("ABI {version}")),
+            path: None,
+            if_absent: "agents keep their own sandboxes and prompts, and what they write is checked \
+                only afterwards. It needs Linux 5.13 or newer, and GARDEN_CONFINE not set to `none`",
+        };
+        let bubblewrap = Layer {
+            name: "bubblewrap",
+            available: self.seals_paths(),
+            version: None,
+            path: which::which(BUBBLEWRAP[0]).ok(),
+            if_absent: "programs and configs in a writable folder are checked after a step, rather \
+                than mounted read-only. It needs `bwrap`, Landlock and GARDEN_CONFINE unset",
+        };
+        vec![landlock, bubblewrap]
+    }
 }
 
 /// The first call starts a process.
@@ -66,19 +99,13 @@ fn restrict(writable: &[OsString]) -> Result<LandlockStatus, RulesetError> {
     Ok(ruleset.add_rules(path_beneath_rules(writable, writing))?.restrict_self()?.landlock)
 }
 
-/// What a confined command is held to.
-#[derive(Clone, Default)]
-pub struct Cage {
-    pub writable: Vec<PathBuf>,
-    /// Folders that it cannot rename, each before those inside it.
-    pub pinned: Vec<PathBuf>,
-    /// Read-only, though they lie in writable folders.
-    pub sealed: Vec<PathBuf>,
-}
-
 impl Cage {
-    /// Whether bubblewrap stays as the command's parent.
-    pub fn has_mounts(&self) -> bool {
+    /// How many processes stay between the keeper and the command.
+    pub fn wrappers(&self) -> usize {
+        self.has_mounts().into()
+    }
+
+    fn has_mounts(&self) -> bool {
         !self.sealed.is_empty()
     }
 
@@ -101,7 +128,7 @@ impl Cage {
 }
 
 /// `FOLDER… -- COMMAND…`: becomes the command. It returns only if that fails.
-pub fn enter(args: &[OsString]) -> io::Error {
+pub fn enter_cage(args: &[OsString]) -> io::Error {
     let (writable, command) = args.split_at(args.iter().take_while(|arg| *arg != "--").count());
     match (restrict(writable), command) {
         (Ok(LandlockStatus::Available { .. }), [_, program, args @ ..]) => {

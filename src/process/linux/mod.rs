@@ -1,22 +1,35 @@
-//! All that only Linux has: subreapers, death signals, anonymous files and `/proc`.
+//! All that only Linux has. Another system needs a module with the same public items.
+
+mod confine;
 
 use std::fs::{self, File};
 use std::io;
 use std::mem::ManuallyDrop;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::{Duration, SystemTime};
 
 use rustix::event::PollFlags;
 use rustix::fs::{MemfdFlags, Mode, OFlags, memfd_create};
+use rustix::net::{RecvFlags, SendFlags};
 use rustix::process::{self, Pid, Signal};
+use rustix::time::{ClockId, clock_gettime};
+
+pub use confine::{Confinement, confinement, enter_cage};
 
 /// The other end of a socket will send no more, though there may be more to read.
 pub const PEER_CLOSED: PollFlags = PollFlags::RDHUP;
+/// Sending to a closed socket is an error, and raises no SIGPIPE.
+pub const NO_SIGPIPE: SendFlags = SendFlags::NOSIGNAL;
+/// A file that is received is not passed on to programs.
+pub const CLOSE_ON_EXEC: RecvFlags = RecvFlags::CMSG_CLOEXEC;
 
 /// The descriptor by which a child is given a file beside its standard three.
 const PASSED: RawFd = 3;
+/// What a shell calls the script that it is passed. Each opening reads from the start.
+pub const SCRIPT_PATH: &str = "/dev/fd/3";
 
 /// Makes orphaned descendants into children of this process.
 pub fn adopt_orphans() -> io::Result<()> {
@@ -152,6 +165,17 @@ pub fn signal_descendant(pid: u32, generations: usize, signal: Signal) {
     if let Some(heir) = heir.and_then(|heir| Pid::from_raw(heir.cast_signed())) {
         _ = process::kill_process(heir, signal);
     }
+}
+
+/// Syncs the whole file system that holds `folder`.
+pub fn sync_file_system(folder: &Path) -> io::Result<()> {
+    Ok(rustix::fs::syncfs(File::open(folder)?)?)
+}
+
+/// The clock that files are stamped with, which lags the true one by a few milliseconds.
+pub fn file_time() -> SystemTime {
+    SystemTime::UNIX_EPOCH
+        + Duration::try_from(clock_gettime(ClockId::RealtimeCoarse)).unwrap_or_default()
 }
 
 /// Differs after each start of the machine.
