@@ -1,4 +1,4 @@
-//! What holds for any text. The targets in `tests/fuzz/` and the seeded tests both call these.
+//! What holds for any text. The targets in `.ci/fuzz/` and the seeded tests both call these.
 
 use std::path::Path;
 use std::process::Command;

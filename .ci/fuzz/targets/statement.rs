@@ -1,7 +1,7 @@
 #![no_main]
 
 #[allow(dead_code)]
-#[path = "../../garden/parsers/checks.rs"]
+#[path = "../../../tests/garden/parsers/checks.rs"]
 mod checks;
 
 libfuzzer_sys::fuzz_target!(|text: &str| checks::statement(text));
