@@ -5,8 +5,7 @@ use serde_json::{Value as Json, json};
 
 use super::print::{self, BAD, GOOD, NOTABLE, count, styled};
 use super::{Context, Exit};
-use crate::client::{self, Checked};
-use crate::language::AgentSegment;
+use crate::client::{self, AgentSegment, Checked};
 use crate::model::{Diagnostic, Severity};
 
 pub fn check(context: &Context) -> Result<Exit> {

@@ -24,9 +24,9 @@ pub use fork::{Forked, fork};
 pub use link::Client;
 
 pub use crate::animate::{AGENT_PROGRAMS, AgentProgram};
+pub use crate::contract::TEST_FAILED;
 use crate::contract::lower;
-use crate::language::AgentSegment;
-pub use crate::language::render as render_diagnostic;
+pub use crate::language::{AgentSegment, render as render_diagnostic};
 use crate::model::{Diagnostic, EntityName};
 pub use crate::process::{Layer, confinement};
 pub use crate::protocol::{Envelope, Events};
