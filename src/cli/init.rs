@@ -22,7 +22,11 @@ impl Init {
     pub fn run(self, context: &Context) -> Result<Exit> {
         let root: PathBuf =
             [Some(".".into()), context.folder.clone(), self.dir].into_iter().flatten().collect();
-        client::init(&root, self.sample)?;
+        for name in client::init(&root, self.sample)? {
+            print::note(format_args!(
+                "Kept your {name}. `garden init` in an empty folder writes one to copy from."
+            ));
+        }
         let root = root.canonicalize()?;
         let next = match self.sample {
             true => "garden chirp sprint-orders 'do open with order = W-1' && garden",

@@ -1,7 +1,7 @@
 //! Starts gardens and entities. Nothing that exists is ever overwritten.
 
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -13,6 +13,12 @@ use crate::language::is_name_character;
 use crate::model::{fold, folder};
 
 static SAMPLE: Dir = include_dir!("$CARGO_MANIFEST_DIR/sample-garden");
+
+/// Files that a folder may well have already, with other contents.
+const COMPANIONS: [(&str, &str); 2] = [
+    (".gitignore", include_str!("templates/gitignore")),
+    ("AGENTS.md", include_str!("templates/guide.md")),
+];
 
 const GARDEN: &str = "\
 # A garden
@@ -37,7 +43,8 @@ print(\"Hello, {{name}}!\")
 ```
 ";
 
-pub fn init(root: &Path, sample: bool) -> Result<()> {
+/// Gives the names of the files that it did not write, since the folder has its own.
+pub fn init(root: &Path, sample: bool) -> Result<Vec<&'static str>> {
     ensure!(!is_garden(root), "{} is already a garden", root.display());
     let mut files = Vec::new();
     if sample {
@@ -45,7 +52,16 @@ pub fn init(root: &Path, sample: bool) -> Result<()> {
     } else {
         files.push((Path::new(folder::GARDEN_FILE), GARDEN.as_bytes()));
     }
-    create(root, &files)
+    create(root, &files)?;
+    let mut kept = Vec::new();
+    for (name, text) in COMPANIONS {
+        let file = root.join(name);
+        match write_new(&file, text.as_bytes()) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => kept.push(name),
+            written => written.with_context(|| format!("cannot write {}", file.display()))?,
+        }
+    }
+    Ok(kept)
 }
 
 /// Gives the new program's path.
@@ -93,8 +109,12 @@ fn create(root: &Path, files: &[(&Path, &[u8])]) -> Result<()> {
         let file = root.join(path);
         let is_entity = path.ends_with(folder::ENTITY_FILE);
         let folder = file.with_file_name(if is_entity { folder::HOPPER } else { "" });
-        (fs::create_dir_all(folder).and_then(|()| File::create_new(&file)?.write_all(contents)))
+        (fs::create_dir_all(folder).and_then(|()| write_new(&file, contents)))
             .with_context(|| format!("cannot write {}", file.display()))?;
     }
     Ok(())
+}
+
+fn write_new(file: &Path, contents: &[u8]) -> io::Result<()> {
+    File::create_new(file)?.write_all(contents)
 }
