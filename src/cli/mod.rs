@@ -6,6 +6,7 @@ mod cancel;
 mod check;
 mod chirp;
 mod compile;
+mod completions;
 mod conform;
 mod context;
 mod demo;
@@ -15,6 +16,7 @@ mod fork;
 mod inbox;
 mod init;
 mod log;
+mod man;
 mod new;
 mod open;
 mod print;
@@ -41,7 +43,8 @@ use context::Context;
 ///
 /// With no command, opens the console on the garden at or above the working folder.
 #[derive(Parser)]
-#[command(name = "garden", version, after_help = EXIT_STATUSES, max_term_width = 100)]
+#[command(name = "garden", version, max_term_width = 100)]
+#[command(after_help = format!("Exit status: {EXIT_STATUSES}"))]
 struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
@@ -51,8 +54,8 @@ struct Arguments {
     context: Context,
 }
 
-const EXIT_STATUSES: &str = "Exit status: 0 done; 1 a run failed, check or compile found errors, or conform \
-    a difference; 2 refused, and nothing was sent; 3 at rest with a decision open.";
+const EXIT_STATUSES: &str = "0 done; 1 a run failed, check or compile found errors, or conform a \
+    difference; 2 refused, and nothing was sent; 3 at rest with a decision open; 130 interrupted.";
 
 #[derive(Subcommand)]
 enum Command {
@@ -102,6 +105,10 @@ enum Command {
     Conform(conform::Conform),
     /// Drop the history and replies of finished runs
     Prune(prune::Prune),
+    /// Print a script that completes commands and flags in your shell
+    Completions(completions::Completions),
+    /// Print the manual page; read it with `garden man | man -l -`
+    Man,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -161,5 +168,7 @@ async fn dispatch(Arguments { command, console, context }: Arguments) -> Result<
         Command::Conform(conform) => conform.run(context).await,
         Command::Prune(prune) => prune.run(context).await,
         Command::Fork(fork) => fork.run(context).await,
+        Command::Completions(completions) => completions.run(),
+        Command::Man => man::man(),
     }
 }
