@@ -11,6 +11,8 @@ use serde_json::{Value as Json, json};
 use crate::agents::{AGENTS, WORK, parked, processes_in, shown, task};
 use crate::conducting::{in_run, system};
 use crate::flows::{Factory, POST};
+use crate::manual::Page;
+use crate::manual::walkthrough::follow;
 use crate::support::{Background, Garden, PATH, Ran, column, text, wait_until};
 
 /// The mock, and a home in which every agent is set up to use it.
@@ -285,4 +287,17 @@ fn a_contract_runs_with_no_garden() {
     assert_eq!(ran.stdout, "{\"line\":\"A leaf.\"}\n");
     assert_eq!(cast(&rig.garden), ["claude", "claude"]);
     assert!(!rig.garden.path(&in_run(&rig.garden, "far.txt")).exists());
+}
+
+#[test]
+#[ignore = "needs the agents"]
+fn the_tutorials_last_step_works_with_claude() {
+    let garden = follow(&Page::named("docs/tutorial.md"));
+    fs::create_dir(garden.scratch.path().join("home")).unwrap();
+    let rig = Rig::new(garden, json!([{ "command": "echo '- Smaller' > notes.md" }]));
+    rig.run(&["run"]).exits(3).says("- Smaller");
+    rig.answer(&["yes"]);
+    rig.run(&["run"]).exits(0);
+    assert!(rig.garden.read("editor/releases.md").ends_with("## 1.2\n- Smaller\n"));
+    assert_eq!(cast(&rig.garden), ["claude"]);
 }
