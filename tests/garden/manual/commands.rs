@@ -42,8 +42,9 @@ fn command_lines(page: &Page) -> Vec<Vec<String>> {
             _ => None,
         }));
     }
-    lines.retain(|line| !line.contains("--test garden"));
-    let call = Regex::new(r#"(?:^|[ (])garden ((?:'[^']*'|"[^"]*"|[^'"|>#&;)])*)"#).unwrap();
+    let place_of_a_command = r"^ *|\(|(?:[)&|;]|--|=\S+) ";
+    let words = r#"(?:'[^']*'|"[^"]*"|[^'"|>#&;)])*"#;
+    let call = Regex::new(&format!("(?:{place_of_a_command})garden ({words})")).unwrap();
     let calls = lines.iter().flat_map(|line| call.captures_iter(line));
     calls.map(|call| shlex::split(&call[1].replace(['[', ']'], "")).expect(&call[0])).collect()
 }
