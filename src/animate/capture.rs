@@ -86,6 +86,11 @@ impl<'a> Capture<'a> {
             let bytes = rustix::io::read(pipe, &mut self.held[start..])?;
             self.held.truncate(start + bytes);
         }
+        self.show_rest()
+    }
+
+    /// Call it when no more will come.
+    pub fn show_rest(&mut self) -> io::Result<()> {
         self.secrets.hide(&mut self.held, self.shown);
         self.show(self.held.len())
     }

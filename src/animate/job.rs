@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::EntityLock;
 use crate::language::code::Code;
-use crate::language::{Agent, Gate, Worktree};
+use crate::language::{Agent, Gate, OwnAnimator, Worktree};
 use crate::model::{
     ActivationId, Call, Captured, Cost, Ending, EntityName, FileDiff, MessageId, Price, RunId,
 };
@@ -50,7 +50,7 @@ pub enum Work {
     },
     /// An own animator with `reads`. It is code, not an agent.
     Piped {
-        command: String,
+        reader: OwnAnimator,
         text: String,
     },
     Agent(AgentWork),
@@ -93,7 +93,7 @@ pub struct Finish {
     pub error: Option<String>,
     pub stdout: Captured,
     pub stderr: Captured,
-    /// At most one for each path. A step that failed has no writes, sends or lock.
+    /// A step that failed has no writes, sends or lock.
     pub writes: Vec<FileWrite>,
     /// The files that an agent was seen to change.
     pub changed: Vec<FileDiff>,

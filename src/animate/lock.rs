@@ -7,6 +7,7 @@ use std::sync::Arc;
 use tokio::sync::{OwnedRwLockReadGuard, OwnedRwLockWriteGuard, RwLock};
 
 use super::site::Turn;
+use super::{Finish, Job, Stop};
 use crate::model::EntityName;
 
 #[derive(Debug)]
@@ -27,8 +28,20 @@ impl Locks {
         EntityLock::Exclusive(self.of(entity).write_owned().await)
     }
 
-    pub async fn shared(&self, entity: &EntityName) -> EntityLock {
-        EntityLock::Shared(self.of(entity).read_owned().await)
+    /// Waits until a step that only wrote can commit without spoiling another's update.
+    pub async fn guard_writes(&self, job: &Job, mut finish: Finish, stop: &mut Stop) -> Finish {
+        if job.shared && finish.lock.is_none() && !finish.writes.is_empty() {
+            finish.lock =
+                stop.unless(self.of(&job.entity).read_owned()).await.map(EntityLock::Shared);
+            if finish.lock.is_none() {
+                return Finish {
+                    stdout: finish.stdout,
+                    stderr: finish.stderr,
+                    ..Finish::stopped()
+                };
+            }
+        }
+        finish
     }
 
     fn of(&self, entity: &EntityName) -> Arc<RwLock<()>> {

@@ -3,6 +3,7 @@
 mod agents;
 mod capture;
 mod disk;
+pub mod embedded;
 mod job;
 mod kept;
 mod launch;
@@ -66,17 +67,24 @@ struct Shared {
     pool: Pool,
     locks: Locks,
     sites: Sites,
+    embedded: embedded::Animators,
     listener: Box<dyn Listener>,
 }
 
 impl Animators {
     /// Does no I/O. `root` is absolute.
-    pub fn new(root: &Path, garden_binary: PathBuf, listener: impl Listener + 'static) -> Self {
+    pub fn new(
+        root: &Path,
+        garden_binary: PathBuf,
+        embedded: embedded::Animators,
+        listener: impl Listener + 'static,
+    ) -> Self {
         Self(Rc::new(Shared {
             launcher: Launcher::new(root, garden_binary),
             pool: Pool::default(),
             locks: Locks::default(),
             sites: Sites::new(root),
+            embedded,
             listener: Box::new(listener),
         }))
     }

@@ -40,7 +40,7 @@ pub async fn run(shared: &Shared, job: &Job, script: Script<'_>, stop: &mut Stop
     let Some(Some(mut admission)) = stop.unless(shared.pool.admit(&kind)).await else {
         return Finish::stopped();
     };
-    let mut finish = loop {
+    let finish = loop {
         let worker = match stop.unless(hire(shared, &kind, script.confined_stage())).await {
             Some(Ok(worker)) => worker,
             Some(Err(error)) => return Finish::not_started(error),
@@ -51,13 +51,7 @@ pub async fn run(shared: &Shared, job: &Job, script: Script<'_>, stop: &mut Stop
         }
     };
     drop(admission);
-    if job.shared && finish.lock.is_none() && !finish.writes.is_empty() {
-        finish.lock = stop.unless(shared.locks.shared(&job.entity)).await;
-        if finish.lock.is_none() {
-            return Finish { stdout: finish.stdout, stderr: finish.stderr, ..Finish::stopped() };
-        }
-    }
-    finish
+    shared.locks.guard_writes(job, finish, stop).await
 }
 
 async fn hire(shared: &Shared, kind: &Kind, confined: Option<&Stage>) -> io::Result<Worker> {

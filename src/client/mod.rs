@@ -129,6 +129,7 @@ impl Options {
             start,
             purpose: Purpose::Any,
             swaps: Vec::new(),
+            embedded: Default::default(),
             listen: DEFAULT_ADDRESS,
             binary: std::env::current_exe()?,
         })

@@ -123,8 +123,8 @@ impl Draft<'_> {
                 let values = code.holes.iter().map(|hole| scope.value(hole).map(text));
                 Task::Code { values: values.collect::<Result<_, _>>()?, code }
             }
-            Reading::Piped { command, text: insets, .. } => {
-                Task::Piped { command, text: text(scope.fill(&insets)?) }
+            Reading::Piped { reader, text: insets } => {
+                Task::Piped { reader, text: text(scope.fill(&insets)?) }
             }
             Reading::Agent(agent) => return self.agent_course(step, agent),
             Reading::Human if step.looks_at_files() || step.stands_in => Task::Question,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Engine;
 use crate::language::code::Code;
-use crate::language::{Agent, Entity, Gate, Method, Scope, Segment, Settings};
+use crate::language::{Agent, Entity, Gate, Method, OwnAnimator, Scope, Segment, Settings};
 use crate::model::{Attempt, Bindings, Body, Call, Message, Resume};
 
 pub struct Step {
@@ -28,7 +28,7 @@ pub enum Task {
         values: Vec<String>,
     },
     Piped {
-        command: String,
+        reader: OwnAnimator,
         text: String,
     },
     Agent {

@@ -26,6 +26,8 @@ pub enum Protocol {
     /// Its standard input is the brief, or the insets that it reads, and its standard output the reply.
     Plain,
     Acp,
+    /// It is a function of the program that embeds the engine, and has no command.
+    Embedded,
 }
 
 /// An `# Animator` facet.

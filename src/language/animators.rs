@@ -101,10 +101,6 @@ impl<'a> Facet<'a> {
             }
         }
         let [command, reads, protocol] = fields;
-        let Some(command) = command.filter(|command| !command.value.at_end()) else {
-            let fault = Fault::new(*place, format!("the animator `{name}` has no command"));
-            return Err(fault.suggest("give it a `settings` inset with `command: …`"));
-        };
         let word = |field: Field| {
             let field = field.without_comment();
             (fold(field.whole(names).literal().unwrap_or_default()), field.place())
@@ -112,13 +108,27 @@ impl<'a> Facet<'a> {
         let protocol = match protocol.map(word) {
             None => Protocol::Plain,
             Some((word, _)) if word == "acp" => Protocol::Acp,
+            Some((word, _)) if word == "embedded" => Protocol::Embedded,
             Some((word, place)) => {
                 let fault = Fault::new(place, format!("there is no protocol {}", quoted(&word)));
-                return Err(fault.suggest("write `acp`, or leave it out for standard input"));
+                return Err(
+                    fault.suggest("write `acp` or `embedded`, or leave it out for standard input")
+                );
             }
         };
         let reads = reads.map(word).map(|(word, place)| language(word, place, protocol));
-        let command = literal_command(&command, names)?;
+        let command = match (command.filter(|command| !command.value.at_end()), protocol) {
+            (None, Protocol::Embedded) => String::new(),
+            (Some(command), Protocol::Embedded) => {
+                let fault = Fault::new(command.place(), "an embedded animator has no command");
+                return Err(fault.suggest("remove `command` or `protocol`"));
+            }
+            (Some(command), _) => literal_command(&command, names)?,
+            (None, _) => {
+                let fault = Fault::new(*place, format!("the animator `{name}` has no command"));
+                return Err(fault.suggest("give it a `settings` inset with `command: …`"));
+            }
+        };
         Ok(OwnAnimator { name: name.clone(), command, reads: reads.transpose()?, protocol })
     }
 }

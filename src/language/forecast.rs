@@ -57,7 +57,11 @@ impl<'a> Forecast<'a> {
 
     /// A budget over a plain command, which reports no usage at all.
     pub fn unmetered(&self, limits: &Limits) -> Option<Fault> {
-        let Agent::Own { name, protocol: Protocol::Plain, .. } = self.agent()? else { return None };
+        let Agent::Own { name, protocol: Protocol::Plain | Protocol::Embedded, .. } =
+            self.agent()?
+        else {
+            return None;
+        };
         let own = self.settings.budget.as_ref().map(|own| own.limit);
         own.or(limits.run_budget).or(limits.daily_budget)?;
         let why = format!("no budget can hold `{name}`, since a plain command reports no usage");

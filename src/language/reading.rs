@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::code::{Code, Dialect};
 use super::passage::Passage;
 use super::setting::Key;
-use super::{Agent, Fault, Moustache, Origin, Segment, Settings, Suffix, Template};
+use super::{Agent, Fault, Moustache, Origin, OwnAnimator, Segment, Settings, Suffix, Template};
 use crate::model::{Animator, Bindings, Place, fold};
 
 /// What an animator finds in a segment.
@@ -14,8 +14,7 @@ pub enum Reading {
     Code(Arc<Code>),
     /// Insets for an animator of the garden's own. `text`, filled in, is its standard input.
     Piped {
-        name: String,
-        command: String,
+        reader: OwnAnimator,
         text: Template,
     },
     Agent(Agent),
@@ -28,7 +27,7 @@ impl Reading {
         match self {
             Self::Code(code) if code.dialect == Dialect::Python => Animator::Python,
             Self::Code(_) => Animator::Shell,
-            Self::Piped { name, .. } => Animator::Own(name[..].into()),
+            Self::Piped { reader, .. } => Animator::Own(reader.name[..].into()),
             Self::Agent(agent) => agent.animator(),
             Self::Human => Animator::Human,
             Self::Nobody => Animator::None,
@@ -82,12 +81,12 @@ impl Segment {
             Animator::Opencode => Agent::Opencode,
             Animator::Own(name) => {
                 let own = settings.own_animators.get(&fold(name))?;
-                let (name, command) = (own.name.clone(), own.command.clone());
                 if let Some(language) = &own.reads {
                     let (place, text) = self.insets_in(language)?;
-                    let reading = Reading::Piped { name, command, text };
+                    let reading = Reading::Piped { reader: own.clone(), text };
                     return Some(Find { inset: Some(place), ..whole(reading) });
                 }
+                let (name, command) = (own.name.clone(), own.command.clone());
                 Agent::Own { name, command, protocol: own.protocol }
             }
             _ => {

@@ -73,7 +73,7 @@ impl Keeper {
         words: &[OsString],
     ) -> io::Result<(Self, [pipe::Receiver; 2])> {
         let (ours, theirs) = UnixStream::pair()?;
-        garden.arg("keep").arg(root);
+        garden.arg(super::KEEP).arg(root);
         match role {
             Role::Shell => garden.arg("shell"),
             Role::Program => garden.arg("program"),

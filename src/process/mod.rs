@@ -27,6 +27,9 @@ pub use os::{
 
 use crate::model::folder;
 
+/// The first argument of a keeper.
+pub const KEEP: &str = "keep";
+
 /// The statuses that a shell gives when it cannot run, or cannot find, a command.
 pub const CANNOT_RUN: i32 = 126;
 pub const NOT_FOUND: i32 = 127;

@@ -17,7 +17,7 @@ impl Runtime {
             Task::Code { code, values } => {
                 Work::Code { code, values, args: self.python_args(&step.bindings) }
             }
-            Task::Piped { command, text } => Work::Piped { command, text },
+            Task::Piped { reader, text } => Work::Piped { reader, text },
             Task::Question => Work::Question,
             Task::Answer(text) => Work::Answer(text),
             Task::Agent { agent, cap_usd } => Work::Agent(AgentWork {

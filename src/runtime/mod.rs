@@ -91,6 +91,7 @@ pub struct Options {
     pub swaps: Vec<(String, String)>,
     /// The `garden` program, which keeps the steps' processes and is on their PATH.
     pub binary: PathBuf,
+    pub embedded: crate::animate::embedded::Animators,
     /// Where webhooks are taken, if the garden has any.
     pub listen: SocketAddr,
 }

@@ -46,7 +46,8 @@ impl Steps {
     pub fn new(options: &Options, events: broadcast::Sender<Event>) -> Self {
         let (live, (sender, reports)) = (Rc::default(), mpsc::unbounded_channel());
         let ear = Ear { live: Rc::clone(&live), events, reports: sender };
-        let animators = Animators::new(&options.root, options.binary.clone(), ear);
+        let animators =
+            Animators::new(&options.root, options.binary.clone(), options.embedded.clone(), ear);
         Self {
             animators,
             permissions: HashMap::new(),

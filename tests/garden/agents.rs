@@ -286,7 +286,7 @@ pub fn processes_in(garden: &Garden) -> Vec<String> {
 
 #[test]
 fn an_agent_s_own_guards_are_off_only_while_it_is_confined() {
-    let has_landlock = promptran::client::confinement().holds_writes();
+    let has_landlock = promptran::internals::client::confinement().holds_writes();
     for (agent, confined, unconfined) in [
         ("claude", "--allowedTools Bash ", "--allowedTools Read Bash(garden chirp:*) --model big"),
         ("codex", "-s danger-full-access", "-s workspace-write -m big"),

@@ -1,7 +1,7 @@
 //! Holding, dropping, editing and swapping a message that waits.
 
-use promptran::protocol::request::{Amend, Entities, Pause, Preview, Status};
-use promptran::protocol::{Amendment, Reach};
+use promptran::internals::protocol::request::{Amend, Entities, Pause, Preview, Status};
+use promptran::internals::protocol::{Amendment, Reach};
 
 use crate::debugger::{Debugger, paused, sh};
 use crate::scripted::{Scripted, method};

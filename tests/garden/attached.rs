@@ -4,9 +4,9 @@ use std::io::{ErrorKind, Write};
 use std::os::unix::net::UnixStream;
 use std::process::Command;
 
-use promptran::protocol::request::{Attend, Break, Show, Status};
-use promptran::protocol::wire::ToRuntime;
-use promptran::protocol::{Breakpoint, DebugView};
+use promptran::internals::protocol::request::{Attend, Break, Show, Status};
+use promptran::internals::protocol::wire::ToRuntime;
+use promptran::internals::protocol::{Breakpoint, DebugView};
 
 use crate::debugger::{Debugger, sh};
 use crate::support::{Background, Garden, text, wait_until};

@@ -1,8 +1,8 @@
 //! Breakpoints, and what becomes of them when consoles go.
 
-use promptran::model::EntityName;
-use promptran::protocol::request::{Attend, Break, Pause, Status};
-use promptran::protocol::{Amendment, Breakpoint, DebugView, Event, Reach};
+use promptran::internals::model::EntityName;
+use promptran::internals::protocol::request::{Attend, Break, Pause, Status};
+use promptran::internals::protocol::{Amendment, Breakpoint, DebugView, Event, Reach};
 
 use crate::debugger::{Debugger, paused, sh};
 use crate::scripted::Scripted;

@@ -1,6 +1,6 @@
 //! `garden conform` compares animators in scratch copies.
 
-use promptran::process::confinement;
+use promptran::internals::process::confinement;
 use serde_json::{Value as Json, json};
 
 use crate::scripted::Scripted;

@@ -4,8 +4,8 @@
 use std::path::PathBuf;
 use std::{env, thread};
 
-use promptran::client::{Options, Role, Session, Start};
-use promptran::console;
+use promptran::internals::client::{Options, Role, Session, Start};
+use promptran::internals::console;
 
 use crate::console_pty::Console;
 use crate::support::{BINARY, Garden, wait_until};

@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::symlink;
 
-use promptran::protocol::request::Roster;
+use promptran::internals::protocol::request::Roster;
 
 use crate::debugger::paused;
 use crate::scripted::{LAYERS, Scripted};

@@ -2,12 +2,12 @@
 
 use std::fmt::Debug;
 
-use promptran::client::{Options, Role, Session, Start};
-use promptran::model::{EntityName, MessageId};
-use promptran::protocol::request::{
+use promptran::internals::client::{Options, Role, Session, Start};
+use promptran::internals::model::{EntityName, MessageId};
+use promptran::internals::protocol::request::{
     self, Amend, Attend, Break, Hopper, Inbox, Pause, Status, Step,
 };
-use promptran::protocol::{
+use promptran::internals::protocol::{
     Amendment, AskView, Breakpoint, Question, Reach, Refusal, StatusView, Stepped, Waiting,
 };
 use tokio::runtime::Runtime;

@@ -2,8 +2,8 @@
 
 use std::fs::File;
 
-use promptran::protocol::Reach;
-use promptran::protocol::request::{Files, Pause, Reshow};
+use promptran::internals::protocol::Reach;
+use promptran::internals::protocol::request::{Files, Pause, Reshow};
 
 use crate::debugger::{Debugger, paused, sh};
 use crate::scripted::{commit_all, method};

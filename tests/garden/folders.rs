@@ -3,8 +3,8 @@
 use std::fs;
 use std::process::Command;
 
-use promptran::protocol::Amendment;
-use promptran::protocol::request::Pause;
+use promptran::internals::protocol::Amendment;
+use promptran::internals::protocol::request::Pause;
 
 use crate::debugger::Debugger;
 use crate::support::{Background, Garden, column, text, wait_until};

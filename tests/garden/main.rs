@@ -23,6 +23,7 @@ mod debugger;
 mod diffs;
 mod disks;
 mod effect_paths;
+mod embedding;
 mod exhibits;
 mod flows;
 mod folders;

@@ -1,8 +1,8 @@
 //! An activation before it runs, and the stack of calls above one.
 
-use promptran::model::Animator;
-use promptran::protocol::request::{Entities, Pause, Preview, Show, Status};
-use promptran::protocol::{Amendment, Reach, Stack};
+use promptran::internals::model::Animator;
+use promptran::internals::protocol::request::{Entities, Pause, Preview, Show, Status};
+use promptran::internals::protocol::{Amendment, Reach, Stack};
 
 use crate::debugger::{Debugger, paused, sh};
 use crate::scripted::Scripted;

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use promptran::process::confinement;
+use promptran::internals::process::confinement;
 
 use crate::support::{Background, Garden, Ran, column, text};
 

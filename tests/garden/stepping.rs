@@ -1,8 +1,8 @@
 //! Stepping one message, over its calls, and out of its own.
 
-use promptran::model::HopKind;
-use promptran::protocol::request::{Cancel, Entities, Pause, Status, Step};
-use promptran::protocol::{Amendment, Reach, Stepped};
+use promptran::internals::model::HopKind;
+use promptran::internals::protocol::request::{Cancel, Entities, Pause, Status, Step};
+use promptran::internals::protocol::{Amendment, Reach, Stepped};
 
 use crate::debugger::{paused, sh};
 use crate::scripted::Scripted;

@@ -6,8 +6,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use promptran::model::FORMAT;
-use promptran::protocol::{Amendment, Reach};
+use promptran::internals::model::FORMAT;
+use promptran::internals::protocol::{Amendment, Reach};
 
 use crate::debugger::{Debugger, paused};
 use crate::disks::as_of_another_boot;

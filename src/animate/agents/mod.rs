@@ -20,7 +20,7 @@ use std::path::PathBuf;
 
 use self::dialect::Order;
 pub use self::program::Program;
-use super::{AgentWork, Finish, Job, Shared, Stage, Stop, piped};
+use super::{AgentWork, Finish, Job, Shared, Stage, Stop, embedded, piped};
 use crate::language::{Agent, Garden, Protocol};
 use crate::model::{Cost, Ending, EntityName, fold};
 use crate::process::NOT_FOUND;
@@ -43,6 +43,10 @@ pub async fn run(
         Agent::Opencode => &opencode::PROGRAM,
         Agent::Own { name, command, protocol: Protocol::Acp } => {
             return drive::run(shared, job, &order, acp::launch(name, command, &order), stop).await;
+        }
+        Agent::Own { name, protocol: Protocol::Embedded, .. } => {
+            let finish = embedded::run(shared, job, name, &work.brief, stage, stop).await;
+            return Finish { cost: Some(Cost::default()), ..finish };
         }
         Agent::Own { name, command, protocol: Protocol::Plain } => {
             let mut finish = piped::run(shared, job, command, &work.brief, stage, stop).await;

@@ -15,8 +15,10 @@ use super::staging::Staged;
 use super::traffic::Presence;
 use super::{Lot, blocking, gate, some_of};
 use crate::animate::step::{self, Script};
-use crate::animate::{EntityLock, Finish, Job, Shared, Stage, Stop, Work, agents, capture, piped};
-use crate::language::Test;
+use crate::animate::{
+    EntityLock, Finish, Job, Shared, Stage, Stop, Work, agents, capture, embedded, piped,
+};
+use crate::language::{Protocol, Test};
 use crate::model::{Ending, EntityName, FileEffect, folder};
 use crate::process::Cage;
 use crate::store;
@@ -199,11 +201,14 @@ impl Visit<'_> {
                 let script = Script { code, values, args, stage: Some(stage) };
                 return Ok(step::run(shared, job, script, stop).await);
             }
-            Work::Piped { command, text } => {
+            Work::Piped { reader, text } if reader.protocol == Protocol::Embedded => {
+                return Ok(embedded::run(shared, job, &reader.name, text, stage, stop).await);
+            }
+            Work::Piped { reader, text } => {
                 let Some(_place) = stop.unless(shared.pool.admit_command()).await else {
                     return Ok(Finish::stopped());
                 };
-                return Ok(piped::run(shared, job, command, text, stage, stop).await);
+                return Ok(piped::run(shared, job, &reader.command, text, stage, stop).await);
             }
             Work::Agent(work) => return Ok(agents::run(shared, job, work, stage, stop).await),
             Work::Question => (self.show(false).await?.unwrap_or_default(), Ending::Asks),

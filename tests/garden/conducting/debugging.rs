@@ -1,8 +1,8 @@
 //! Stepping, breakpoints, forks and conformance.
 
-use promptran::model::EntityName;
-use promptran::protocol::request::{Pause, Show};
-use promptran::protocol::{Breakpoint, Reach};
+use promptran::internals::model::EntityName;
+use promptran::internals::protocol::request::{Pause, Show};
+use promptran::internals::protocol::{Breakpoint, Reach};
 
 use super::{RUN, agent, in_run, review, worked};
 use crate::debugger::paused;

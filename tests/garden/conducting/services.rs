@@ -1,6 +1,6 @@
 //! One service: its brief, its workspace, its outputs, and what it needs.
 
-use promptran::process::confinement;
+use promptran::internals::process::confinement;
 
 use super::{RUN, agent, garden, in_run, retry, review, review_contract, service, worked};
 use crate::support::{Background, Garden, column, text};

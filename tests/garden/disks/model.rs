@@ -152,7 +152,7 @@ impl Disk {
 
 /// The test cannot give the machine a new boot ID, so it gives the files an old one.
 pub fn as_of_another_boot(mut bytes: Vec<u8>) -> Vec<u8> {
-    let boot = promptran::process::boot_id().unwrap();
+    let boot = promptran::internals::process::boot_id().unwrap();
     if bytes.starts_with(boot.as_bytes()) {
         bytes[..boot.len()].fill(b'0');
     }

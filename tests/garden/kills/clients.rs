@@ -5,9 +5,9 @@ use std::fs;
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
-use promptran::model::MessageId;
-use promptran::protocol::Amendment;
-use promptran::protocol::request::{Begin, Pause, Typed};
+use promptran::internals::model::MessageId;
+use promptran::internals::protocol::Amendment;
+use promptran::internals::protocol::request::{Begin, Pause, Typed};
 use serde_json::Value as Json;
 
 use super::workload::{self, Kind};

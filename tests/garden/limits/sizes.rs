@@ -5,8 +5,8 @@ use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::symlink;
 use std::os::unix::net::UnixStream;
 
-use promptran::protocol::request::{self, Typed};
-use promptran::protocol::wire::ToRuntime;
+use promptran::internals::protocol::request::{self, Typed};
+use promptran::internals::protocol::wire::ToRuntime;
 
 use super::MIB;
 use crate::support::{Background, Garden, text};

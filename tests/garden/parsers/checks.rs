@@ -3,15 +3,15 @@
 use std::path::Path;
 use std::process::Command;
 
-use promptran::language::code::{self, Code, Inset};
-use promptran::language::{
+use promptran::internals::language::code::{self, Code, Inset};
+use promptran::internals::language::{
     EntitySource, Garden, GardenSource, Names, Scope, SourceFile, parse_message, render,
     suggestion_in,
 };
-use promptran::model::{
+use promptran::internals::model::{
     Args, Bindings, Call, Chirp, EntityName, GardenPath, Item, Message, MessageId, RunId,
 };
-use promptran::store::{parse_item, render_item};
+use promptran::internals::store::{parse_item, render_item};
 
 /// A value that means nothing to any parser.
 const STAND_IN: &str = "\u{f8ff}";

@@ -11,10 +11,10 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use promptran::animate::{Animators, Finish, Job, Listener, Site, Work};
-use promptran::language::Names;
-use promptran::language::code::{Inset, prepare, reader};
-use promptran::model::{
+use promptran::internals::animate::{Animators, Finish, Job, Listener, Site, Work};
+use promptran::internals::language::Names;
+use promptran::internals::language::code::{Inset, prepare, reader};
+use promptran::internals::model::{
     ActivationId, AgentEvent, Captured, EntityName, GardenPath, MessageId, RunId, Stream,
 };
 use tempfile::TempDir;
@@ -55,7 +55,8 @@ impl Bench {
         fs::create_dir_all(root.join(".garden")).unwrap();
         fs::create_dir(root.join("e")).unwrap();
         let streamed = Rc::new(RefCell::new(String::new()));
-        let animators = Animators::new(&root, BINARY.into(), Sink(streamed.clone()));
+        let animators =
+            Animators::new(&root, BINARY.into(), Default::default(), Sink(streamed.clone()));
         Self { animators, root, streamed, _scratch: scratch }
     }
 

@@ -3,9 +3,9 @@ use std::fs;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use promptran::animate::Job;
-use promptran::model::Ending;
-use promptran::model::{Captured, EntityName};
+use promptran::internals::animate::Job;
+use promptran::internals::model::Ending;
+use promptran::internals::model::{Captured, EntityName};
 use tokio::sync::oneshot;
 
 use super::{Bench, job};
