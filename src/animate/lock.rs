@@ -11,6 +11,7 @@ use super::{Finish, Job, Stop};
 use crate::model::EntityName;
 
 #[derive(Debug)]
+#[allow(dead_code, reason = "the guards do their work by being dropped")]
 pub enum EntityLock {
     /// The step read a file, so no other may commit before it does.
     Exclusive(OwnedRwLockWriteGuard<()>),

@@ -29,7 +29,7 @@ use crate::contract::lower;
 pub use crate::language::{AgentSegment, render as render_diagnostic};
 use crate::model::{Diagnostic, EntityName};
 pub use crate::process::{Layer, confinement};
-pub use crate::protocol::{Envelope, Events};
+pub use crate::protocol::Events;
 pub use crate::runtime::{DEFAULT_ADDRESS, Options, Purpose, Role, Start};
 use crate::store::Lock;
 pub use crate::store::tail as read_tail;

@@ -28,7 +28,6 @@ pub struct Standing {
     pub schedules: Vec<Schedule>,
     pub routes: Vec<Route>,
     pub emits: Vec<Emission>,
-    pub payload: String,
     pub criteria: Vec<String>,
     /// With its Invariants.
     pub constraints: Vec<String>,

@@ -74,7 +74,7 @@ pub use message::parse_message;
 pub use method::{Method, Trigger};
 pub use moustache::{Found, Moustache, Names, Origin, Part, Suffix, Template, is_name_character};
 pub use passage::fenced;
-pub use perform::{Filled, Performed};
+pub use perform::Performed;
 pub use reading::Reading;
 pub use render::render;
 pub use scope::Scope;

@@ -14,6 +14,7 @@ macro_rules! id {
 
         impl $name {
             /// The prefix that people read and type.
+            #[allow(dead_code, reason = "people never see some kinds")]
             pub fn short(self) -> String {
                 format!("{:08x}", self.0 >> 32)
             }

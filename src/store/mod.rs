@@ -39,9 +39,9 @@ pub use effects::{admit, overwrite};
 pub use fork::{Fork, Point};
 pub use history::Selection;
 pub use intake::{Dropped, Intake};
-pub use item_file::{
-    ItemFile, day_ledger, parse as parse_item, render as render_item, write as write_item,
-};
+pub use item_file::{ItemFile, day_ledger, write as write_item};
+#[cfg(feature = "internals")]
+pub use item_file::{parse as parse_item, render as render_item};
 pub use journal::Journal;
 pub use lock::Lock;
 pub use mirror::{Mirror, Pass, Passed};

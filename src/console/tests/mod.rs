@@ -24,7 +24,8 @@ use super::message::{Command, Errand, Input, Message};
 use super::state::State;
 use super::theme::Theme;
 use super::{Options, errand, update, view};
-use crate::client::{Client, Envelope};
+use crate::client::Client;
+use crate::protocol::Envelope;
 use garden::Garden;
 
 struct Bench {

@@ -64,7 +64,6 @@ pub fn read(
         schedules,
         routes: part.statements(&[Topic::Receives]).iter().flat_map(routes).collect(),
         emits: emits(part),
-        payload: texts(Topic::Payload).join(" "),
         criteria: texts(Topic::Criteria),
         constraints: texts(Topic::Invariants),
         fulfillment: None,

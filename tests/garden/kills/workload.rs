@@ -30,7 +30,8 @@ impl Kind {
     pub fn all() -> Vec<Self> {
         use Kind::*;
         // An agent that is not confined is blamed for the files that the test drops meanwhile.
-        let agents = promptran::internals::process::confinement().holds_writes().then_some([Agent, Branch]);
+        let agents =
+            promptran::internals::process::confinement().holds_writes().then_some([Agent, Branch]);
         let code = [Chain, Join, Retry, Gate, Shell, Once, Decide];
         code.into_iter().chain(agents.into_iter().flatten()).collect()
     }
