@@ -120,7 +120,7 @@ impl Cage {
                 );
             }
         }
-        words.extend([garden.into(), super::KEEP.into(), "--confined".into()]);
+        words.extend([garden.into(), crate::process::KEEP.into(), "--confined".into()]);
         words.extend(self.writable.iter().map(OsString::from));
         words.push("--".into());
         words
