@@ -15,6 +15,7 @@ mod process;
 mod protocol;
 mod runtime;
 mod store;
+mod telemetry;
 mod workspace;
 
 use std::process::ExitCode;

@@ -101,6 +101,8 @@ pub struct Finish {
     pub sends: Vec<(String, Call)>,
     /// `None` unless an agent ran.
     pub cost: Option<Cost>,
+    /// The model that an agent said it used.
+    pub model: Option<String>,
     /// Files that an agent may not change and that changed while it ran. They have been put back
     /// as they were, and the changes are kept until [`super::Animators::settle_aside`].
     pub set_aside: Vec<String>,

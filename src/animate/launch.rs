@@ -16,6 +16,7 @@ use super::pool::Kind;
 use super::python::{self, Python};
 use crate::model::{HOOK_SECRET, folder};
 use crate::process::{self, Keeper, Role};
+use crate::telemetry;
 
 const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 
@@ -53,7 +54,8 @@ impl Launcher {
         garden.current_dir(&self.root).env("GARDEN_ROOT", &self.root).env("PATH", &path.value);
         // With a webhook's secret, a step could send as if from outside.
         let is_secret = |name: &OsString| name.to_string_lossy().starts_with(HOOK_SECRET);
-        for secret in std::env::vars_os().map(|(name, _)| name).filter(is_secret) {
+        let secrets = std::env::vars_os().map(|(name, _)| name).filter(is_secret);
+        for secret in secrets.chain(telemetry::withheld_variables()) {
             garden.env_remove(secret);
         }
         Ok(garden)

@@ -135,6 +135,11 @@ pub fn main() -> ExitCode {
         }
         None => print::failure(&error, Exit::Refused),
     });
+    // Last, so that neither the reply nor the garden's lock waits for a collector.
+    if let Some(telemetry) = crate::client::Telemetry::from_env() {
+        telemetry.flush();
+        telemetry.warning().inspect(|warning| print::warning(warning));
+    }
     ExitCode::from(exit as u8)
 }
 

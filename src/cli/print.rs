@@ -1,9 +1,11 @@
 //! How the commands write. Colour goes only to a terminal, and what users and programs wrote goes
 //! through [`plain`], so that it cannot drive one.
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 use std::io::{self, BufRead, BufReader, IsTerminal, Read, Write};
 use std::path::Path;
+use std::sync::Mutex;
 
 use anstream::AutoStream;
 use anstream::stream::RawStream;
@@ -55,8 +57,12 @@ pub fn failure<T>(error: &anyhow::Error, outcome: T) -> T {
     outcome
 }
 
+/// Says nothing that this process has already warned of.
 pub fn warning(text: &str) {
-    note(format_args!("{NOTABLE}warning:{NOTABLE:#} {}", plain(text)));
+    static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    if SAID.lock().is_ok_and(|mut said| said.insert(text.into())) {
+        note(format_args!("{NOTABLE}warning:{NOTABLE:#} {}", plain(text)));
+    }
 }
 
 pub fn diagnostic(diagnostic: &Diagnostic) -> String {

@@ -26,7 +26,6 @@ pub struct Progress {
     /// The run to tell of, if not all of them.
     pub only: Option<RunId>,
     told: Seq,
-    warned: Vec<String>,
     running: HashMap<ActivationId, Printing>,
     text: String,
 }
@@ -41,15 +40,7 @@ impl Progress {
         let status = client.ask(Status).await?;
         status.warnings.iter().for_each(|warning| print::warning(warning));
         let (running, text) = Default::default();
-        Ok(Self {
-            client: client.clone(),
-            events,
-            only: None,
-            told: status.head,
-            warned: status.warnings,
-            running,
-            text,
-        })
+        Ok(Self { client: client.clone(), events, only: None, told: status.head, running, text })
     }
 
     /// Tells of what happens until `work` is done.
@@ -79,11 +70,9 @@ impl Progress {
                 }
                 Event::Output { id, text, .. } => self.printed(id, &text),
                 Event::Committed(entry) => self.committed(&entry),
-                Event::Warned(warning) if !self.warned.contains(&warning) => {
-                    print::warning(&warning)
-                }
+                Event::Warned(warning) => print::warning(&warning),
                 Event::Missed => self.catch_up().await,
-                Event::Started(_) | Event::Agent { .. } | Event::Warned(_) | Event::Changed => {}
+                Event::Started(_) | Event::Agent { .. } | Event::Changed => {}
             }
             if self.text.len() > MOST_UNWRITTEN {
                 self.write_out();

@@ -33,6 +33,7 @@ pub use crate::protocol::Events;
 pub use crate::runtime::{DEFAULT_ADDRESS, Options, Purpose, Role, Start};
 use crate::store::Lock;
 pub use crate::store::tail as read_tail;
+pub use crate::telemetry::Telemetry;
 use crate::workspace;
 pub use crate::workspace::{find, init, named_in, new_entity, read_stream, read_text, root_of};
 use host::Host;

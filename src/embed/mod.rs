@@ -9,7 +9,7 @@ pub use outcome::{Decision, Outcome};
 pub use program::Program;
 
 pub use crate::animate::embedded::{Animators, Output, Step, StepError};
-use crate::client::{self, Options, Role, Session, Start};
+use crate::client::{self, Options, Role, Session, Start, Telemetry};
 pub use crate::model::RunId;
 use crate::protocol::Question;
 use crate::protocol::request::{Answer, Cancel, Chirp, Retry, Settle, Typed};
@@ -102,7 +102,11 @@ impl Garden {
     /// Stops the running steps, which run again next time, and brings the entities' folders up to
     /// date. Dropping a garden does the same without waiting.
     pub async fn close(self) -> Result<(), Error> {
-        self.session.close().await.map_err(Error)
+        let closed = self.session.close().await;
+        if let Some(telemetry) = Telemetry::from_env() {
+            tokio::task::spawn_blocking(move || telemetry.flush()).await.ok();
+        }
+        closed.map_err(Error)
     }
 
     async fn ask<Q: Question>(&self, question: Q) -> Result<Q::Answer, Error> {

@@ -149,6 +149,9 @@ impl<'a> Draft<'a> {
             live + usize::from(after) - usize::from(before)
         });
         let end = (was_live > 0 && live == 0).then(|| self.end());
+        if was_live == 0 && live > 0 && self.engine.state.run(self.run.id).is_some() {
+            self.run.resumed = Some(self.now);
+        }
         let is_stored = end.is_some() || self.engine.state.run(self.run.id).is_some();
         if is_stored && live == 0 && self.run.failure.is_none() && !self.is_suggested_on() {
             let own = self.engine.state.items_of(self.run.id).map(Item::key);

@@ -84,6 +84,9 @@ impl Draft<'_> {
         if let Some(to) = message.caller.return_to {
             self.record.detail.get_or_insert_default().caller = Some(to.frame);
         }
+        if let Some(sender) = message.caller.sender {
+            self.record.detail.get_or_insert_default().sender = Some(sender.id);
+        }
         let Attempt { id, animator, started } = attempt;
         let (entity, call, attempt) =
             (message.entity.clone(), message.labelled(), message.attempts + 1);
@@ -114,10 +117,14 @@ impl Draft<'_> {
         self.record.detail = Some(Detail {
             point: Some(step.point()),
             caller: None,
+            sender: None,
             casts: step.method.casts.iter().filter_map(cast).collect(),
             stdout: finished.stdout.clone(),
             stderr: finished.stderr.clone(),
             brief: finished.brief.clone(),
+            model: finished
+                .cost
+                .and_then(|_| finished.model.clone().or(step.settings.model.clone())),
             error: finished.error.clone(),
             changed: finished.changed.clone(),
         });

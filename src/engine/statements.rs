@@ -55,7 +55,9 @@ impl Draft<'_> {
         let next = self.next(step, &scope)?;
 
         self.remove(ItemKey::Message(step.message.id));
-        let sender = Caller { accounts: step.message.caller.accounts.clone(), ..Caller::default() };
+        let sender = step.message.caller.sender_after(step.attempt.id);
+        let accounts = step.message.caller.accounts.clone();
+        let nobody = Caller { accounts, sender, ..Caller::default() };
         for chirp in sends {
             self.hop(
                 Some(entity),
@@ -65,7 +67,7 @@ impl Draft<'_> {
             self.send(
                 Message {
                     body: engine.body_of(&chirp, Some(entity)),
-                    caller: sender.clone(),
+                    caller: nobody.clone(),
                     ..self.message(chirp)
                 },
                 None,
@@ -92,7 +94,7 @@ impl Draft<'_> {
                 self.resume(Chirp { entity: entity.clone(), call }, resume, caller);
             }
             Next::Calls { haves, joins: false, resume } if resume == step.method.segments.len() => {
-                self.call(entity, haves, None, |_| caller.clone());
+                self.call(entity, haves, None, |_| Caller { sender, ..caller.clone() });
             }
             Next::Calls { haves, joins, resume } => {
                 let rides = (resume < step.method.segments.len())

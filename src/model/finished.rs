@@ -25,6 +25,9 @@ pub struct Finished {
     pub sends: Vec<(String, Call)>,
     pub brief: Option<Arc<str>>,
     pub cost: Option<Cost>,
+    /// The model that an agent said it used.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
     /// Protected files that changed while an agent ran.
     pub set_aside: Vec<String>,
     /// The folders that hold those changes.

@@ -84,6 +84,9 @@ pub struct Run {
     pub entity: EntityName,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub began: Option<Timestamp>,
+    /// When a retry or a suggested chirp last took it up again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resumed: Option<Timestamp>,
     /// Since the run began, or since a person last raised its maximum.
     pub activations: u64,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -105,6 +108,7 @@ impl Run {
             id,
             entity,
             began: Some(now),
+            resumed: None,
             activations: 0,
             agent_activations: 0,
             reply: None,

@@ -73,6 +73,30 @@ pub struct Caller {
     /// The run folder of a contract that another calls.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub folder: Option<super::GardenPath>,
+    /// Who made the call, if that was not the activation that waits for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sender: Option<Sender>,
+}
+
+/// An activation that made a tail call or sent a message.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sender {
+    pub id: ActivationId,
+    /// How many such calls in a row led to it.
+    pub depth: u8,
+}
+
+impl Caller {
+    /// For a call that `id` makes and does not wait for. Far down a chain of those it stays as it
+    /// is, so that a loop between two entities does not nest without end.
+    pub fn sender_after(&self, id: ActivationId) -> Option<Sender> {
+        const DEEPEST: u8 = 15;
+        match self.sender {
+            None => Some(Sender { id, depth: 0 }),
+            Some(Sender { depth: depth @ ..DEEPEST, .. }) => Some(Sender { id, depth: depth + 1 }),
+            deepest => deepest,
+        }
+    }
 }
 
 impl Message {

@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Args, Ask, Body, Captured, Chirp, Digest, FileDiff, FrameId, GardenPath, Item, ItemKey, Moment,
-    Resume, Seq,
+    ActivationId, Args, Ask, Body, Captured, Chirp, Digest, FileDiff, FrameId, GardenPath, Item,
+    ItemKey, Moment, Resume, Seq,
 };
 
 /// Everything that one input brought about. It happens whole or not at all.
@@ -69,6 +69,9 @@ pub struct Detail {
     /// The call that waited for it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub caller: Option<FrameId>,
+    /// The activation that made its call without waiting for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sender: Option<ActivationId>,
     /// The casts that the method names, as they were.
     #[serde(default, skip_serializing_if = "Args::is_empty")]
     pub casts: Args,
@@ -79,6 +82,9 @@ pub struct Detail {
     /// What an agent was given, word for word. Other briefs are made again from `point`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub brief: Option<Arc<str>>,
+    /// The model that its agent named, or else the one that it was asked to use.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
     /// Why it failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,

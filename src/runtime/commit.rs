@@ -41,6 +41,11 @@ impl Runtime {
         let needed =
             if self.triggers.are_served() { self.engine.needed_by(&record) } else { Vec::new() };
         self.note_forgotten(&record);
+        if let (Some(recorder), Some(moment)) = (&mut self.recorder, &record.moment) {
+            let state = self.engine.state();
+            let run = state.run(moment.run).filter(|run| state.live_in(run.id) > 0);
+            recorder.stage(&record, run.map(AsRef::as_ref));
+        }
         self.engine.follow(&record);
         self.break_after(&record);
         self.engine.apply(&record.changes);
@@ -99,6 +104,9 @@ impl Runtime {
         let mut records = std::mem::take(&mut self.batch.records);
         if !records.is_empty() {
             let first = self.store.commit(&mut records)?;
+            if let Some(recorder) = &mut self.recorder {
+                recorder.committed();
+            }
             let written = self.store.write_files(&records);
             // These are on disk even if a file could not be written.
             self.respond();

@@ -45,6 +45,7 @@ use crate::model::{Item, Renames, Stage};
 use crate::process;
 use crate::protocol::{Envelope, Event};
 use crate::store::{self, Fingerprint, Intake, Lock, Passed, Recovered, Store};
+use crate::telemetry::{Recorder, Telemetry};
 use crate::workspace::{Fence, drop_aside, together};
 use breakpoints::Breakpoints;
 use checkpoints::Checkpoints;
@@ -123,6 +124,7 @@ pub struct Runtime {
     reshowing: Reshowing,
     past_frames: PastFrames,
     pruning: Pruning,
+    recorder: Option<Recorder>,
     socket: socket::Server,
     ports: Ports,
     works: bool,
@@ -156,6 +158,8 @@ impl Runtime {
         engine.set_surroundings(contracts::Host { root: root.clone(), is_copy: fence.is_some() });
         engine.apply(&changes);
         let unread = extent.account(&mut engine, &mut store.journal)?;
+        let copy = fence.as_ref().map(|_| root.as_path());
+        let recorder = Telemetry::from_env().map(|it| it.recorder(copy, &ports.events));
         let mut runtime = Self {
             engine,
             store,
@@ -174,6 +178,7 @@ impl Runtime {
             reshowing: Reshowing::default(),
             past_frames: PastFrames::default(),
             pruning: Pruning::default(),
+            recorder,
             socket: socket::Server::new(works.then_some(root), &ports.events)?,
             ports,
             works,

@@ -242,6 +242,7 @@ impl Runtime {
             brief,
             cost,
             set_aside,
+            model: finish.model,
             kept_in: finish.kept_in,
             notices: finish.notices,
             changed: finish.changed,

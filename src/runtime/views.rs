@@ -34,7 +34,9 @@ impl Runtime {
             spent: self.engine.spent_today(jiff::Timestamp::now()),
             daily_budget: self.engine.garden().limits.daily_budget,
             hooks: self.triggers.hooks_address(),
-            warnings: self.warnings.clone(),
+            warnings: (self.warnings.iter().cloned())
+                .chain(self.recorder.as_ref().and_then(|it| it.telemetry.warning()))
+                .collect(),
         }
     }
 

@@ -57,6 +57,7 @@ mod stepping;
 mod steps;
 mod stored;
 mod support;
+mod telemetry;
 mod timeline;
 mod triggers;
 mod webhooks;

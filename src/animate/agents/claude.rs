@@ -103,7 +103,8 @@ impl Claude {
                 report.retry(Trouble::read(&why, status).until(reset));
             }
             "permission_denied" => report.deny(text(&event["tool_name"])),
-            "init" | "status" | "compact_boundary" | "thinking_tokens" => {}
+            "init" => report.use_model(text(&event["model"])),
+            "status" | "compact_boundary" | "thinking_tokens" => {}
             kind if kind.starts_with("hook_") || kind.starts_with("task_") => {}
             _ => return None,
         }

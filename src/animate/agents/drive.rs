@@ -68,10 +68,10 @@ pub async fn run(
             (_, Some(status)) => Finish::failed(status, format!("{name} exited with {status}")),
         },
     };
-    let cost = Some(report.cost.priced(order.work.price));
+    let (cost, model) = (Some(report.cost.priced(order.work.price)), report.model);
     match (capture::hold(shared, job, &report.message).await, capture.finish().await) {
-        (Ok(stdout), Ok(stderr)) => Finish { stdout, stderr, cost, ..finish },
-        (Err(error), _) | (_, Err(error)) => Finish { cost, ..Finish::failed(1, error) },
+        (Ok(stdout), Ok(stderr)) => Finish { stdout, stderr, cost, model, ..finish },
+        (Err(error), _) | (_, Err(error)) => Finish { cost, model, ..Finish::failed(1, error) },
     }
 }
 

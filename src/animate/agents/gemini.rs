@@ -52,7 +52,8 @@ impl Dialect for Gemini {
         let (id, error) = (text(&event["tool_id"]), &event["error"]);
         match event["type"].as_str()? {
             "message" if event["role"] == "assistant" => report.say(text(&event["content"])),
-            "init" | "message" => {}
+            "init" => report.use_model(text(&event["model"])),
+            "message" => {}
             "tool_use" => {
                 text(&event["tool_name"]).clone_into(&mut self.last_tool);
                 report.call(id, &self.last_tool, &subject(&event["parameters"]));

@@ -30,6 +30,7 @@ pub struct Report {
     /// The last thing that it said.
     pub message: String,
     pub cost: Cost,
+    pub model: Option<String>,
     /// How its events say that the work ended.
     pub verdict: Option<Result<(), Trouble>>,
     /// The verdict stands, and the program is to be stopped.
@@ -98,6 +99,10 @@ impl Report {
 
     pub fn note(&mut self, note: &str) {
         self.events.push(AgentEvent::Note(clip(note, NOTE_BYTES).replace(['\r', '\n'], " ")));
+    }
+
+    pub fn use_model(&mut self, name: &str) {
+        self.model = (!name.is_empty()).then(|| clip(name, SUBJECT_BYTES));
     }
 
     /// Takes totals. What is `None` stays as it was.
