@@ -157,12 +157,12 @@ impl Node<'_> {
     fn triggers(&self) -> impl Iterator<Item = Json> {
         let routes = self.standing.routes.iter();
         let routes = routes.map(|it| json!({"kind": "http", "method": it.method, "path": it.path}));
-        routes.chain(self.standing.schedules.iter().filter_map(|schedule| match schedule {
-            Schedule::Cron { line, timezone: None } => Some(json!({"kind": "cron", "cron": line})),
-            Schedule::Cron { line, timezone } => {
-                Some(json!({"kind": "cron", "cron": line, "timezone": timezone}))
-            }
-            Schedule::English { .. } => None,
+        routes.chain(self.standing.schedules.iter().filter_map(|schedule| {
+            let Schedule::Cron(line) = schedule else { return None };
+            Some(match &self.standing.timezone {
+                None => json!({"kind": "cron", "cron": line}),
+                Some(zone) => json!({"kind": "cron", "cron": line, "timezone": zone}),
+            })
         }))
     }
 

@@ -26,6 +26,8 @@ pub struct Standing {
     pub wake: WakeSource,
     pub continuity: Vec<String>,
     pub schedules: Vec<Schedule>,
+    /// For every time of day among them.
+    pub timezone: Option<String>,
     pub routes: Vec<Route>,
     pub emits: Vec<Emission>,
     pub criteria: Vec<String>,
@@ -69,7 +71,7 @@ pub enum WakeSource {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Schedule {
-    Cron { line: String, timezone: Option<String> },
+    Cron(String),
     English { text: String, place: Place },
 }
 

@@ -174,21 +174,14 @@ fn triggers(member: &Member, faults: &mut Vec<Fault>) -> IndexMap<String, Cause>
         "write `daily`, `every 15 minutes`, `at 09:00 on weekdays`, or a cron line in backticks";
     for schedule in &standing.schedules {
         let trigger = match schedule {
-            Schedule::Cron { line, timezone: None } => Ok(format!("cron \"{line}\"")),
-            Schedule::Cron { line, timezone: Some(zone) } if Trigger::is_path(zone) => {
-                Ok(format!("cron \"{}{zone} {line}\"", Trigger::ZONE))
-            }
-            Schedule::Cron { timezone, .. } => {
-                let zone = quoted(timezone.as_deref().unwrap_or_default());
-                Err(whole(member, format!("{name}: {zone} is not a time zone"))
-                    .suggest("write one such as `Europe/Lisbon`"))
-            }
+            Schedule::Cron(line) => Ok(format!("cron \"{line}\"")),
             Schedule::English { text, place } => cadence::trigger(text).ok_or_else(|| {
                 let message =
                     format!("{name}: no cadence can be read in this, so it sets no clock");
                 Fault::warning(*place, message).suggest(cadences)
             }),
         };
+        let trigger = trigger.and_then(|trigger| zoned(member, trigger));
         triggers.extend(trigger.map(|it| (it, Cause::Clock)).map_err(|fault| faults.push(fault)));
     }
     for Route { method, path, place } in &standing.routes {
@@ -214,4 +207,19 @@ fn triggers(member: &Member, faults: &mut Vec<Fault>) -> IndexMap<String, Cause>
         );
     }
     triggers
+}
+
+/// A period is the same in every time zone.
+fn zoned(member: &Member, trigger: String) -> Result<String, Fault> {
+    match (trigger.strip_prefix("cron \""), &member.standing.timezone) {
+        (Some(rest), Some(zone)) if Trigger::is_path(zone) => {
+            Ok(format!("cron \"{}{zone} {rest}", Trigger::ZONE))
+        }
+        (Some(_), Some(zone)) => {
+            let why =
+                format!("{}: {} is not a time zone", quoted(&member.component.name), quoted(zone));
+            Err(whole(member, why).suggest("write one such as `Europe/Lisbon`"))
+        }
+        _ => Ok(trigger),
+    }
 }

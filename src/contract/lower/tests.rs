@@ -127,3 +127,24 @@ fn an_input_may_be_named_like_anything_in_a_method() {
         assert_eq!(garden("", name, None).0.diagnostics, [], "{name}");
     }
 }
+
+/// A garden of one contract, `s`.
+fn standing(sections: &str) -> Garden {
+    let mut source = GardenSource::new(file("garden.md", ""), Vec::new());
+    source.contracts.push(file("s.prose.md", &format!("### Maintains\n- `menu`: x\n{sections}")));
+    super::compile(&source, &[]).unwrap()
+}
+
+#[test]
+fn a_time_zone_holds_for_every_time_of_day() {
+    let garden = standing(
+        "### Schedule\n- at 09:00 on weekdays\n- every 2 hours\n- cron: 0 6 * * *\n\
+         - timezone: Asia/Tokyo\n### Continuity\n- self-driven: daily at 5pm\n",
+    );
+    let methods = garden.resolve(None, "s").unwrap().methods.values();
+    let mut titles: Vec<_> = methods.filter(|it| it.trigger.is_some()).map(|it| &it.name).collect();
+    titles.sort();
+    let zoned = |line| format!("When cron \"CRON_TZ=Asia/Tokyo {line}\"");
+    let clocks = ["0 17 * * *", "0 6 * * *", "0 9 * * 1-5"].map(zoned);
+    assert_eq!(titles, [&clocks[0], &clocks[1], &clocks[2], "When every 2h"]);
+}

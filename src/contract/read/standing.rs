@@ -30,7 +30,7 @@ pub fn read(
     faults: &mut Vec<Fault>,
 ) -> Standing {
     let texts = |topic| part.statements(&[topic]).iter().map(Item::whole).collect::<Vec<_>>();
-    let (needs, mut schedules) = (needs(part), schedules(part, faults));
+    let (needs, (mut schedules, timezone)) = (needs(part), schedules(part, faults));
     let continuity = texts(Topic::Continuity);
     let mut wake = declared_wake(&continuity);
     for item in part.statements(&[Topic::Continuity]) {
@@ -62,6 +62,7 @@ pub fn read(
         wake: wake.unwrap_or(otherwise),
         continuity,
         schedules,
+        timezone,
         routes: part.statements(&[Topic::Receives]).iter().flat_map(routes).collect(),
         emits: emits(part),
         criteria: texts(Topic::Criteria),
@@ -152,15 +153,16 @@ fn needs(part: &Part) -> Vec<Need> {
     needs
 }
 
-fn schedules(part: &Part, faults: &mut Vec<Fault>) -> Vec<Schedule> {
-    let (mut lines, mut zone, mut schedules) = (Vec::new(), None, Vec::new());
+/// With their time zone.
+fn schedules(part: &Part, faults: &mut Vec<Fault>) -> (Vec<Schedule>, Option<String>) {
+    let (mut schedules, mut zone) = (Vec::new(), None);
     for item in part.statements(&[Topic::Schedule]).iter().filter(|item| !item.says_none()) {
         let (key, value) = item.setting().unwrap_or_default();
         let value = backticked(&value).next().unwrap_or(&value).trim_matches(QUOTES).to_owned();
         match &*key {
             "timezone" => zone = Some(value),
             "cron" => match croner::Cron::from_str(&value) {
-                Ok(_) => lines.push(value),
+                Ok(_) => schedules.push(Schedule::Cron(value)),
                 Err(error) => faults.push(
                     Fault::new(
                         item.place,
@@ -172,8 +174,7 @@ fn schedules(part: &Part, faults: &mut Vec<Fault>) -> Vec<Schedule> {
             _ => schedules.push(Schedule::English { text: item.whole(), place: item.place }),
         }
     }
-    schedules.extend(lines.into_iter().map(|line| Schedule::Cron { line, timezone: zone.clone() }));
-    schedules
+    (schedules, zone)
 }
 
 fn routes(item: &Item) -> Vec<Route> {
