@@ -19,7 +19,8 @@ const TIMELY: &str = "second minute hour day week month quarter year monthly qua
     nightly night overnight morning afternoon evening noon midnight business working holiday twice \
     thrice time other except not never no unless until during between before after while when if \
     only through to first last utc gmt cet cest est edt et cst cdt ct mst mdt pst pdt pt bst ist \
-    jst eastern central pacific timezone am pm bi semi half";
+    jst eastern central pacific timezone am pm bi semi half mon tue wed thu thur fri sat sun \
+    january february march april june july august september october november december";
 
 /// What follows `When` in a trigger's title.
 pub fn trigger(text: &str) -> Option<String> {
@@ -29,6 +30,14 @@ pub fn trigger(text: &str) -> Option<String> {
     }
     // What is in backticks is a name.
     let text = text.split('`').step_by(2).collect::<Vec<_>>().join(" ").to_lowercase();
+    // "Monday-Friday" is not two days.
+    let dashed: Vec<_> = text.split(['-', '–', '—']).map(str::trim).collect();
+    let is_range = |pair: &[&str]| {
+        singular(pair[0]).ends_with("day") && DAYS.iter().any(|day| pair[1].starts_with(day))
+    };
+    if dashed.windows(2).any(is_range) {
+        return None;
+    }
     let words = text.split(|it: char| it.is_whitespace() || ",;()*-–—".contains(it));
     let words: Vec<_> =
         words.map(|word| word.trim_matches(['.', ':'])).filter(|word| !word.is_empty()).collect();
@@ -43,9 +52,7 @@ pub fn trigger(text: &str) -> Option<String> {
             times.push(time);
             rest = after;
         } else if let Some(day) = DAYS.iter().position(|day| *day == one) {
-            // "Monday-Friday" is not two days.
-            let is_listed = days.is_empty() || text.contains(" and ");
-            days.push(is_listed.then(|| day.to_string())?);
+            days.push((days.is_empty() || text.contains(" and ")).then(|| day.to_string())?);
         } else if one == "weekday" || one == "weekend" {
             days.push(if one == "weekday" { "1-5" } else { "0,6" }.into());
         } else if word.contains(|it: char| it.is_ascii_digit() || it == '/')
@@ -141,6 +148,9 @@ mod tests {
             ("on `0 9 * * 1`", "cron \"0 9 * * 1\""),
             ("Monday-Friday at 09:00", ""),
             ("Monday to Friday at 09:00", ""),
+            ("Monday–Friday at 09:00, and on demand", ""),
+            ("daily at 9am, Mon-Fri", ""),
+            ("daily at 9am in December", ""),
             ("daily at 9", ""),
             ("daily at 09:00 Europe/Lisbon", ""),
             ("twice daily", ""),
