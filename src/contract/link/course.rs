@@ -63,6 +63,9 @@ impl<'c> Draft<'c> {
             }
             Kind::Responsibility | Kind::Gateway => {
                 let script = draft.script(unit, IndexMap::new());
+                if script.is_none() && it.fulfillers.is_empty() {
+                    draft.warn_of_delegates();
+                }
                 draft.standing.iter_mut().for_each(|standing| standing.script.clone_from(&script));
                 None
             }
@@ -85,12 +88,16 @@ impl<'c> Draft<'c> {
             .all(|it| it.severity == Severity::Warning)
     }
 
-    fn service(&mut self) -> Course {
+    fn warn_of_delegates(&mut self) {
         if let Some(Word { text, place }) = self.declaration().delegates.first() {
             let message = format!("one agent does all of this, and cannot call {}", quoted(text));
             self.faults
                 .push(Fault::warning(*place, message).suggest("call it from an Execution script"));
         }
+    }
+
+    fn service(&mut self) -> Course {
+        self.warn_of_delegates();
         let name = self.catalog.node_name(self.unit);
         Course::Service(self.describe(name, Target::Unit(self.unit)))
     }

@@ -148,3 +148,20 @@ fn a_time_zone_holds_for_every_time_of_day() {
     let clocks = ["0 17 * * *", "0 6 * * *", "0 9 * * 1-5"].map(zoned);
     assert_eq!(titles, [&clocks[0], &clocks[1], &clocks[2], "When every 2h"]);
 }
+
+#[test]
+fn a_responsibility_is_warned_that_its_delegates_are_not_called() {
+    let warnings = |rest: &str| {
+        let garden = standing(&format!("### Shape\n- `delegates`: `cook`\n{rest}"));
+        garden.diagnostics.into_iter().map(|it| it.message).collect::<Vec<_>>()
+    };
+    assert_eq!(warnings(""), ["one agent does all of this, and cannot call `cook`"]);
+    assert_eq!(warnings("### Execution\n```prose\nreturn \"soup\"\n```\n"), [""; 0]);
+}
+
+#[test]
+fn a_gateways_agent_is_told_of_its_payload() {
+    let garden = standing("### Receives\n- POST /orders\n### Payload\nKeep only the dish.\n");
+    let work = &garden.resolve(None, "s").unwrap().methods["work"];
+    assert!(work.text.text.contains("|### Payload\n|Keep only the dish."), "{}", work.text.text);
+}
