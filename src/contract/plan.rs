@@ -75,6 +75,16 @@ pub enum Source {
     Node(usize, String),
 }
 
+impl Source {
+    /// Its place in the graph's nodes, unless it is the caller.
+    pub fn producer(&self) -> Option<usize> {
+        match self {
+            Self::Node(node, _) => Some(*node),
+            Self::Caller(_) => None,
+        }
+    }
+}
+
 /// An Execution or a Delegation.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Script {

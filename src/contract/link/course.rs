@@ -81,6 +81,14 @@ impl<'c> Draft<'c> {
         &self.catalog.units[self.unit].declaration
     }
 
+    /// The components among those that it uses.
+    pub fn used_units(&self) -> impl Iterator<Item = usize> {
+        self.uses.iter().filter_map(|used| match used.target {
+            Target::Unit(unit) => Some(unit),
+            Target::Method(_) => None,
+        })
+    }
+
     pub fn is_sound(&self) -> bool {
         self.faults
             .iter()

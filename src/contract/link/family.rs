@@ -12,13 +12,8 @@ use crate::contract::refusal::DEEPEST;
 use crate::contract::{Kind, Refusal};
 
 pub fn inherit(catalog: &Catalog, drafts: &mut [Draft]) {
-    let children = |draft: &Draft| {
-        let units = draft.uses.iter().filter_map(|used| match used.target {
-            Target::Unit(unit) => Some(unit),
-            Target::Method(_) => None,
-        });
-        IndexSet::<usize>::from_iter(units).into_iter().collect()
-    };
+    let children =
+        |draft: &Draft| IndexSet::<usize>::from_iter(draft.used_units()).into_iter().collect();
     let children: Vec<Vec<usize>> = drafts.iter().map(children).collect();
     let ordered = ordered(&children);
     for cycle in &ordered.cycles {

@@ -40,7 +40,7 @@ pub fn course(draft: &mut Draft) -> Option<Course> {
     let inputs: Vec<_> = (0..nodes.len()).map(|node| inputs(&mut board, &pinned, node)).collect();
     let returns = returns(&mut board, &pinned);
     let producers = |inputs: &IndexMap<String, Source>| {
-        let mut producers: Vec<usize> = inputs.values().filter_map(producer).collect();
+        let mut producers: Vec<usize> = inputs.values().filter_map(Source::producer).collect();
         producers.sort_unstable();
         producers.dedup();
         producers
@@ -53,13 +53,6 @@ pub fn course(draft: &mut Draft) -> Option<Course> {
     board.unused(inputs.iter().chain([&returns]).flat_map(IndexMap::values));
     let nodes = nodes.into_iter().zip(inputs).map(|(callee, inputs)| Node { callee, inputs });
     Some(arranged(nodes.collect(), returns, &ordered.order, it.fallbacks.clone()))
-}
-
-pub fn producer(source: &Source) -> Option<usize> {
-    match source {
-        Source::Node(node, _) => Some(*node),
-        Source::Caller(_) => None,
-    }
 }
 
 /// What fills a slot runs inside its instance. It is a node as well only if the Wiring says so.
@@ -107,7 +100,7 @@ fn name_lone_reply(draft: &mut Draft, nodes: &mut [Callee], given: &[Port], want
             continue;
         }
         let sources = offers.candidates(port, taker).sources;
-        used.extend(sources.iter().filter_map(producer).map(|node| &*nodes[node].name));
+        used.extend(sources.iter().filter_map(Source::producer).map(|node| &*nodes[node].name));
         if sources.is_empty() && !port.is_optional {
             unsupplied.insert(port.name.clone());
         }

@@ -16,7 +16,7 @@ mod topology;
 mod trial;
 mod verdict;
 
-use self::catalog::{Catalog, Target};
+use self::catalog::Catalog;
 use self::course::Draft;
 use super::{Component, Library, Plan, Port};
 use crate::language::SourceFile;
@@ -59,10 +59,7 @@ fn component(mut draft: Draft) -> Component {
         files: record::files(&draft, manifest.as_ref()),
         course,
     });
-    let uses = draft.uses.iter().filter_map(|used| match used.target {
-        Target::Unit(unit) => Some(catalog.units[unit].entity.clone()),
-        Target::Method(_) => None,
-    });
+    let uses = draft.used_units().map(|unit| catalog.units[unit].entity.clone()).collect();
     Component {
         name: declaration.name.text.clone(),
         file: path.clone(),
@@ -72,7 +69,7 @@ fn component(mut draft: Draft) -> Component {
         diagnostics,
         plan,
         service: course::is_service(declaration).then(|| declaration.service.clone()),
-        uses: uses.collect(),
+        uses,
         manifest: manifest.filter(|_| declaration.kind != super::Kind::Test),
         standing: draft.standing,
         tools: draft.equipment.tools,

@@ -89,12 +89,9 @@ pub fn manifest(draft: &Draft, course: &Course, warnings: &[Diagnostic]) -> Mani
             (wired.collect(), returns.collect())
         }
     };
-    let units = draft.uses.iter().filter_map(|used| match used.target {
-        Target::Unit(unit) => Some(unit),
-        Target::Method(_) => None,
-    });
+    let units = draft.used_units().chain([draft.unit]);
     let units: HashMap<&EntityName, usize> =
-        units.chain([draft.unit]).map(|unit| (&catalog.units[unit].entity, unit)).collect();
+        units.map(|unit| (&catalog.units[unit].entity, unit)).collect();
     let mut environment: IndexSet<&String> = draft.equipment.environment.iter().collect();
     let mut tools: IndexMap<&Tool, IndexSet<&String>> = IndexMap::new();
     let (mut graph, mut execution_order) = (Vec::new(), Vec::new());

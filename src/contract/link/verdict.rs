@@ -6,7 +6,6 @@ use indexmap::IndexMap;
 
 use super::catalog::Target;
 use super::course::Draft;
-use super::forme::producer;
 use super::matching::{Candidates, Offers};
 use super::order::Cycle;
 use crate::contract::read::CALLER;
@@ -114,7 +113,7 @@ impl Board<'_, '_> {
     pub fn cycle(&mut self, cycle: &Cycle, inputs: &[IndexMap<String, Source>]) {
         let (first, closer) = (cycle.members[0], cycle.closer);
         let mut closing =
-            inputs[closer].iter().filter(|(_, source)| producer(source) == Some(first));
+            inputs[closer].iter().filter(|(_, source)| source.producer() == Some(first));
         let Some((input, source)) = closing.next() else { return };
         let message = format!(
             "these services wait for each other in a cycle: {}; {} requires {}",

@@ -69,10 +69,7 @@ fn graph(component: &Component) -> Vec<GraphNode> {
         Some(Course::Graph { nodes, .. }) => nodes
             .iter()
             .map(|it| {
-                let sources = it.inputs.values().filter_map(|source| match source {
-                    Source::Node(place, _) => Some(*place),
-                    Source::Caller(_) => None,
-                });
+                let sources = it.inputs.values().filter_map(Source::producer);
                 node(&it.callee, sources.collect::<BTreeSet<_>>().into_iter().collect())
             })
             .collect(),

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use indexmap::{IndexMap, IndexSet};
 
 use crate::contract::reactor::{Feed, Given, Part, Subscriber, fingerprint, takes_pressure};
-use crate::contract::read::says_optional;
+use crate::contract::read::{LABELS, says_optional};
 use crate::contract::standing::{ATOMIC, Subscription, WakeSource};
 use crate::contract::{Component, Kind, Standing};
 use crate::language::is_name_character;
@@ -13,8 +13,6 @@ use crate::model::{EntityName, wake};
 
 /// The one part of a state in which Maintains names none.
 const WHOLE: &str = "state";
-/// Items that look like fields, and are not.
-const LABELS: [&str; 4] = ["postcondition", "postconditions", "material", "immaterial"];
 
 #[derive(Default)]
 pub struct Network<'l> {

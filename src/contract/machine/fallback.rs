@@ -7,6 +7,7 @@ use super::graph::Graph;
 use super::log::inert;
 use super::strand::Strand;
 use super::{Texts, evidence};
+use crate::contract::read::CALLER;
 use crate::contract::{Fault, Plan, Port, Source};
 use crate::language::quoted;
 
@@ -86,7 +87,7 @@ fn prompt(plan: &Plan, port: &Port, terms: &[&str], failure: &Fault, graph: &Gra
     let mut known = vec![("failure".to_owned(), evidence::of_fault(failure))];
     let finished = graph.nodes.iter().zip(0..);
     let finished = finished.filter_map(|(node, at)| Some((&*node.callee.name, graph.outputs(at)?)));
-    for (node, texts) in [("caller", graph.inputs)].into_iter().chain(finished) {
+    for (node, texts) in [(CALLER, graph.inputs)].into_iter().chain(finished) {
         known.extend(texts.iter().map(|(name, text)| (format!("{node}.{name}"), text.clone())));
     }
     format!(

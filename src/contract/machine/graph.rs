@@ -88,10 +88,7 @@ impl<'a> Graph<'a> {
 }
 
 fn producers(node: &Node) -> impl Iterator<Item = usize> {
-    node.inputs.values().filter_map(|source| match source {
-        Source::Caller(_) => None,
-        Source::Node(producer, _) => Some(*producer),
-    })
+    node.inputs.values().filter_map(Source::producer)
 }
 
 impl<'a> Level<'a> {

@@ -3,13 +3,14 @@
 use super::folder::Folder;
 use crate::contract::{Fault, Plan, Writing};
 use crate::model::clip;
+use crate::model::folder::RUN_LOG;
 
 const LONGEST_TEXT: usize = 240;
 
 impl Folder {
     /// Users' text in `line` has been through [`inert`].
     pub fn log(&self, line: &str) {
-        self.exchange.write(Writing::Append(self.path(["vm.log.md"]), format!("{line}\n")));
+        self.exchange.write(Writing::Append(self.path([RUN_LOG]), format!("{line}\n")));
     }
 
     pub fn next_step(&self) -> String {

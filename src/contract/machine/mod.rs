@@ -32,6 +32,7 @@ use self::folder::Folder;
 use self::strand::Strand;
 pub use self::trial::FAILED as TEST_FAILED;
 use super::{Course, Fault, Plan, Returned, Turn};
+use crate::contract::read::CALLER;
 use crate::model::GardenPath;
 
 /// Inputs or outputs, by name.
@@ -104,7 +105,7 @@ async fn conduct(plan: &Plan, folder: &Folder, inputs: Texts) -> Result<Texts, F
 
 async fn follow(plan: &Plan, strand: &Strand<'_>, inputs: Texts) -> Result<Texts, Fault> {
     let inputs = completed(&plan.name, &plan.inputs, inputs)?;
-    strand.folder.publish("caller", &inputs);
+    strand.folder.publish(CALLER, &inputs);
     for name in inputs.keys() {
         strand.log(&format!("[input] {} ✓", log::inert(name)));
     }

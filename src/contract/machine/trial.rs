@@ -6,6 +6,7 @@ use super::call::{Retry, completed};
 use super::log::inert;
 use super::strand::Strand;
 use super::{Texts, evidence};
+use crate::contract::read::CALLER;
 use crate::contract::{Callee, Fault};
 use crate::language::quoted;
 
@@ -20,7 +21,7 @@ pub async fn run(
     strand: &Strand<'_>,
 ) -> Result<Texts, Fault> {
     let inputs = completed(&subject.name, &subject.inputs, fixtures.clone())?;
-    strand.folder.publish("caller", &inputs);
+    strand.folder.publish(CALLER, &inputs);
     let end = strand.call(subject, inputs.clone(), Retry::NEVER).await;
     let assertions: Vec<(&str, bool)> = (expects.iter().map(|text| (text.as_str(), true)))
         .chain(expects_not.iter().map(|text| (text.as_str(), false)))

@@ -16,7 +16,11 @@ pub fn of(text: &str, immaterial: &[String]) -> String {
         Ok(json) => canonical(json, immaterial, 0),
         Err(_) => text.trim().lines().map(str::trim_end).collect::<Vec<_>>().join("\n"),
     };
-    format!("sha256:{}", hex::encode(Sha256::digest(canonical)))
+    exact(&canonical)
+}
+
+pub fn exact(text: &str) -> String {
+    format!("sha256:{}", hex::encode(Sha256::digest(text)))
 }
 
 /// Numbers stay as they are written, since two long ones may be the same float.

@@ -20,6 +20,7 @@ pub use declaration::{Declaration, Declared, declarations};
 pub use instance::Instance;
 pub use name::{CALLER, check_name, is_name, leaf};
 pub use pattern::Template;
+pub use port::LABELS;
 pub use shared::Equipment;
 pub use test::Trial;
 pub use wiring::Wiring;

@@ -11,7 +11,8 @@ use crate::language::Fault;
 use crate::language::cursor::{Cursor, Word};
 use crate::language::spelling::quoted;
 
-const LABELS: [&str; 4] = ["material", "immaterial", "postcondition", "postconditions"];
+/// Words that start an item as a name would, and are none.
+pub const LABELS: [&str; 4] = ["material", "immaterial", "postcondition", "postconditions"];
 /// The file that reports a failure is `__error.md`.
 const FAILURE: &str = "__error";
 /// Each name of an item gets a copy of its description.

@@ -2,13 +2,12 @@
 
 use std::str::FromStr;
 
-use sha2::{Digest, Sha256};
-
 use super::item::{Item, flat, items, shown};
 use super::name::{QUOTES, word};
 use super::outline::{Part, Topic, stretches, title};
 use super::port::{named, ports, token};
 use super::wording::{backticked, has_word};
+use crate::contract::reactor::fingerprint;
 use crate::contract::standing::{
     ATOMIC, Emission, Facet, Need, Route, Schedule, Standing, WakeSource,
 };
@@ -52,7 +51,7 @@ pub fn read(
     }
     Standing {
         id: id.map(|id| id.text),
-        fingerprint: format!("sha256:{}", hex::encode(Sha256::digest(&service.prose))),
+        fingerprint: fingerprint::exact(&service.prose),
         goal: texts(Topic::Goal).join(" "),
         service,
         script: None,
