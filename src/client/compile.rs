@@ -9,8 +9,8 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::contract::{Library, Selection, lower};
-use crate::language::Need;
 use crate::language::source::tidy;
+use crate::language::{Fault, Need};
 use crate::model::{Diagnostic, Place, Severity, folder};
 use crate::workspace;
 
@@ -97,14 +97,10 @@ fn diagnose(root: &Path, selection: &Selection) -> Vec<Diagnostic> {
         let lacks = needs
             .filter(|need| seen.insert(need.clone()))
             .filter_map(|need| workspace::lack(root, &need));
-        diagnostics.extend(lacks.map(|message| Diagnostic {
-            severity: Severity::Warning,
-            file: component.file.clone(),
-            place: Place { line: component.line, ..Place::START },
-            message,
-            suggestion: Some("install it: a run does not start without it".into()),
-            excerpt: String::new(),
-        }));
+        let place = Place { line: component.line, ..Place::START };
+        let remedy = "install it: a run does not start without it";
+        let faults = lacks.map(|why| Fault::warning(place, why).suggest(remedy));
+        diagnostics.extend(faults.map(|fault| fault.in_file(&component.file)));
     }
     tidy(&mut diagnostics);
     diagnostics

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Component, Path, PathBuf};
 
+use super::amount::duration;
 use super::moustache::is_name_character;
-use super::operand::duration;
 use super::pattern::{Syntax, stays_inside};
 use super::setting::{Key, Setting};
 use super::spelling::quoted;

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use super::amount::Number;
 use super::condition::{Comparison, Condition, Relation};
 use super::cursor::Cursor;
 use super::moustache::braces;
-use super::operand::{Number, Operand};
+use super::operand::Operand;
 use super::scope::RUN;
 use super::signature::Signature;
 use super::statement::repeats;
@@ -85,16 +86,8 @@ impl<'a> Binder<'a> {
 
     fn unbound(&self, name: &str, place: Place) -> Fault {
         let fault = Fault::new(place, format!("`{name}` is not an argument, a result or a cast"));
-        match name {
-            Bindings::REPLY | Bindings::STATUS => fault.suggest("only a Have above it binds that"),
-            Bindings::OUTPUT => fault.suggest("a segment's output is known only once it has run"),
-            _ => fault
-                .respell(
-                    name,
-                    self.names.method.iter().chain(&self.names.casts).map(String::as_str),
-                )
-                .or_suggest("add it to the signature or to config.md, or write `\\{{` for braces"),
-        }
+        let remedy = "add it to the signature or to config.md, or write `\\{{` for braces";
+        self.names.explain(fault, name).or_suggest(remedy)
     }
 
     /// Reads a statement again, now that its names are known.
@@ -136,7 +129,7 @@ impl<'a> Binder<'a> {
         if let Some((item, list)) = &statement.each {
             self.require_binding(list);
             let path = self.path_for_text(list);
-            self.faults.extend(path.map(|fault| Fault { severity: Severity::Warning, ..fault }));
+            self.faults.extend(path.map(Fault::softened));
             self.faults.extend(is_reserved(&item.text).then(|| taken(&item.text, item.place)));
         }
         statement.after.iter().for_each(|delay| self.require_binding(delay));

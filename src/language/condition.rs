@@ -2,8 +2,9 @@
 
 use std::cmp::Ordering;
 
+use super::amount::Number;
 use super::cursor::Cursor;
-use super::operand::{Number, Operand, QUOTES};
+use super::operand::{Operand, QUOTES};
 use super::{Fault, Names, Scope};
 use crate::model::fold;
 

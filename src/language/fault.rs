@@ -1,6 +1,8 @@
+//! What is wrong at one place in a file.
+
 use std::fmt;
 
-use crate::model::{Place, Severity};
+use crate::model::{Diagnostic, GardenPath, Place, Severity};
 
 /// An error or a warning whose file the caller knows.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,7 +20,11 @@ impl Fault {
 
     /// For what the language allows, but was probably not meant. It breaks no entity.
     pub fn warning(place: Place, message: impl Into<String>) -> Self {
-        Self { severity: Severity::Warning, ..Self::new(place, message) }
+        Self::new(place, message).softened()
+    }
+
+    pub fn softened(self) -> Self {
+        Self { severity: Severity::Warning, ..self }
     }
 
     pub fn suggest(self, suggestion: impl Into<String>) -> Self {
@@ -28,6 +34,19 @@ impl Fault {
     /// Adds a suggestion, unless it has one.
     pub fn or_suggest(self, suggestion: impl Into<String>) -> Self {
         if self.suggestion.is_some() { self } else { self.suggest(suggestion) }
+    }
+
+    /// Without an excerpt, which [`File::diagnose`](super::source::File::diagnose) adds.
+    pub fn in_file(self, file: &GardenPath) -> Diagnostic {
+        let Self { severity, place, message, suggestion } = self;
+        Diagnostic {
+            severity,
+            file: file.clone(),
+            place,
+            message,
+            suggestion,
+            excerpt: String::new(),
+        }
     }
 
     /// The message and its suggestion, for a fault that has no place in a file.

@@ -10,8 +10,7 @@ use super::config::Config;
 use super::directory::Directory;
 use super::{Entity, Fault, Segment, Settings, SourceFile, Template, animators};
 use crate::model::{
-    Animator, Diagnostic, EntityName, GardenPath, GraphNode, Persistence, Place, Severity, fold,
-    plain_text,
+    Animator, Diagnostic, EntityName, GardenPath, GraphNode, Persistence, Place, fold, plain_text,
 };
 
 const PLAN: &str = "plan";
@@ -124,9 +123,7 @@ impl Contract {
 
     /// For a fault of the contract as a whole.
     pub fn diagnose(&self, fault: Fault) -> Diagnostic {
-        let Fault { message, suggestion, .. } = fault;
-        let (file, place, excerpt) = (self.file.clone(), self.place(), String::new());
-        Diagnostic { severity: Severity::Error, file, place, message, suggestion, excerpt }
+        Fault { place: self.place(), ..fault }.in_file(&self.file)
     }
 }
 

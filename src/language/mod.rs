@@ -61,6 +61,7 @@ mod workdir;
 mod wrapped;
 
 pub use agent::{Agent, OwnAnimator, OwnAnimators, Protocol};
+pub use amount::Number;
 pub use animators::every_animator;
 pub use brief::{BriefParts, brief};
 pub use deferred::Deferred;
@@ -73,6 +74,7 @@ pub use json::{last_json_inset, text_of, unfenced};
 pub use message::parse_message;
 pub use method::{Method, Trigger};
 pub use moustache::{Found, Moustache, Names, Origin, Part, Suffix, Template, is_name_character};
+pub use operand::unquoted;
 pub use passage::fenced;
 pub use perform::Performed;
 pub use reading::Reading;

@@ -6,7 +6,8 @@ use std::fmt;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-use crate::model::Place;
+use super::Fault;
+use crate::model::{Bindings, Place};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Moustache {
@@ -50,6 +51,15 @@ pub struct Names {
 impl Names {
     pub(super) fn has(&self, name: &str) -> bool {
         self.origin(name) != Origin::Unbound
+    }
+
+    /// Adds why `name` is not one of them, if that can be told.
+    pub(super) fn explain(&self, fault: Fault, name: &str) -> Fault {
+        match name {
+            Bindings::REPLY | Bindings::STATUS => fault.suggest("only a Have above it binds that"),
+            Bindings::OUTPUT => fault.suggest("a segment's output is known only once it has run"),
+            _ => fault.respell(name, self.method.iter().chain(&self.casts).map(String::as_str)),
+        }
     }
 
     fn origin(&self, name: &str) -> Origin {

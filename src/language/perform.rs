@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::operand::{Operand, duration};
+use super::amount::duration;
+use super::operand::Operand;
 use super::scope::of_plain;
 use super::suggestion::Suggestion;
 use super::{Moustache, Origin, Scope, Statement, json};

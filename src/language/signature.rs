@@ -5,9 +5,11 @@ use std::str::FromStr;
 
 use indexmap::IndexMap;
 
+use super::amount::duration;
 use super::cursor::{Cursor, Word};
 use super::moustache::is_name_character;
-use super::operand::{Operand, duration, unquoted};
+use super::operand::{Operand, unquoted};
+use super::pattern::Syntax;
 use super::spelling::{LISTED, listed, quoted};
 use super::{Fault, Names, Trigger};
 use crate::model::{Args, Place, Value};
@@ -126,13 +128,9 @@ fn trigger(cursor: &mut Cursor) -> Result<Trigger, Fault> {
 
 fn glob(cursor: &mut Cursor) -> Result<String, Fault> {
     let Word { text, place } = literal(cursor, "a glob")?;
-    let why = match globset::Glob::new(&text) {
-        Ok(_) if !text.is_empty() => return Ok(text),
-        Ok(_) => "it is empty".to_owned(),
-        Err(error) => error.kind().to_string(),
-    };
-    Err(Fault::new(place, format!("{} is not a glob: {why}", quoted(&text)))
-        .suggest("write a pattern such as \"tickets/*.md\""))
+    let example = "write a pattern such as \"tickets/*.md\"";
+    Syntax::Glob.check(&text, place).map_err(|fault| fault.suggest(example))?;
+    Ok(text)
 }
 
 impl Trigger {

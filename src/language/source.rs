@@ -87,14 +87,7 @@ impl File {
         let start = self.starts.get(fault.place.line.saturating_sub(1));
         let onward = start.map_or("", |&start| &self.text[start..]);
         let excerpt = onward[..onward.floor_char_boundary(EXCERPT_BYTES)].lines().next();
-        Diagnostic {
-            severity: fault.severity,
-            file: self.path.clone(),
-            place: fault.place,
-            message: fault.message,
-            suggestion: fault.suggestion,
-            excerpt: excerpt.unwrap_or_default().to_owned(),
-        }
+        Diagnostic { excerpt: excerpt.unwrap_or_default().into(), ..fault.in_file(&self.path) }
     }
 }
 

@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 
+use super::amount::duration;
 use super::condition::{Condition, sees_moustache};
 use super::cursor::{Cursor, Word};
-use super::operand::{Operand, duration};
+use super::operand::Operand;
 use super::suggestion::Suggestion;
 use super::{Fault, Names, Template};
 use crate::model::Place;

@@ -50,19 +50,10 @@ fn in_row(
             || suffix.starts_with("json.");
         if is_ours && !is_literal && !before.ends_with(['$', '\\']) && !is_bound(&name) {
             let why = format!("{} stays as written: {} is unbound", quoted(written), quoted(&name));
-            let fault = advised(Fault::warning(cursor.since(start), why), &name, names);
-            let remedy = fault.suggestion.clone().unwrap_or_default();
+            let fault = names.explain(Fault::warning(cursor.since(start), why), &name);
+            let otherwise = "a result is known only in the method that calls for it";
+            let remedy = fault.suggestion.clone().unwrap_or_else(|| otherwise.into());
             faults.push(fault.suggest(format!("{remedy} (for plain braces, write `\\{{{{`)")));
         }
-    }
-}
-
-fn advised(fault: Fault, name: &str, names: &Names) -> Fault {
-    match name {
-        Bindings::REPLY => fault.suggest("only a Have above it binds that"),
-        Bindings::OUTPUT => fault.suggest("a segment's output is known only once it has run"),
-        _ => fault
-            .respell(name, names.method.iter().chain(&names.casts).map(String::as_str))
-            .or_suggest("a result is known only in the method that calls for it"),
     }
 }

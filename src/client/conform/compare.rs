@@ -12,6 +12,7 @@ use serde_json::Value as Json;
 
 use super::Trial;
 use super::scratch::Plot;
+use crate::model::unmarked;
 use crate::model::{Chirp, Digest, Fate, FileDiff, folder, limit};
 use crate::workspace::{Differ, Relocation, Side, is_run_folder, list};
 
@@ -209,7 +210,7 @@ fn canonical(text: &str) -> Option<Json> {
             _ => {}
         }
     }
-    let mut value: Json = serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;
+    let mut value: Json = serde_json::from_str(unmarked(text)).ok()?;
     settle(&mut value);
     (value.is_object() || value.is_array()).then_some(value)
 }

@@ -7,6 +7,7 @@ use crate::console::state::{Page, Reading, State};
 use crate::console::text::code::Highlighter;
 use crate::console::text::{ansi, diff, hang, markdown, paragraphs, wrap};
 use crate::console::theme::Theme;
+use crate::model::unmarked;
 use crate::protocol::NamedFile;
 
 pub fn page(state: &State, width: usize) -> Page {
@@ -37,7 +38,7 @@ pub fn page(state: &State, width: usize) -> Page {
 
 /// Every character is shown, since the user may be approving it.
 fn numbered(file: &NamedFile, text: &str, theme: &Theme, width: usize) -> Lines {
-    let text = text.trim_start_matches('\u{feff}');
+    let text = unmarked(text);
     let lines =
         match file.path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
             "md" | "markdown" => markdown::highlight(text, theme),

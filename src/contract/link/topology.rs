@@ -210,7 +210,7 @@ fn fulfillment(draft: &mut Draft, it: &Standing) -> Option<Callee> {
     }
     let is_judged = it.facets.len() == 1 && it.facets[0].description.is_empty();
     if let Some(Err(fault)) = found.drain(..).next() {
-        draft.faults.push(Fault { severity: Severity::Warning, ..fault });
+        draft.faults.push(fault.softened());
     } else if is_judged && declaration.kind == Kind::Responsibility {
         let fault = Fault::warning(
             declaration.name.place,

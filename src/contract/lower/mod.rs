@@ -16,7 +16,7 @@ use self::network::Network;
 use self::refresh::Upstream;
 use super::{Callee, Component, Course, Kind, Library, Port, Source, Tool};
 use crate::language::{Contract, Garden, GardenSource, Generated, Need};
-use crate::model::{Diagnostic, EntityName, GraphNode};
+use crate::model::{EntityName, GraphNode};
 
 /// A garden's programs and its contracts. `swaps` are those of `--animate`.
 pub fn compile(source: &GardenSource, swaps: &[(String, String)]) -> Result<Garden, String> {
@@ -124,10 +124,7 @@ fn lower(
         let methods = standing::methods(network, upstream, entity, &mut faults);
         let (text, deferred) = methods.map_err(|it| faults.push(it)).ok().unzip();
         contract.deferred = deferred;
-        diagnostics.extend(faults.into_iter().map(|fault| {
-            let (severity, place) = (fault.severity, fault.place);
-            Diagnostic { severity, place, ..contract.diagnose(fault) }
-        }));
+        diagnostics.extend(faults.into_iter().map(|fault| fault.in_file(&component.file)));
         text.unwrap_or_default()
     } else {
         methods::of(component).unwrap_or_else(|fault| {

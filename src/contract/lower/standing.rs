@@ -201,10 +201,7 @@ fn triggers(member: &Member, faults: &mut Vec<Fault>) -> IndexMap<String, Cause>
         && member.feeds.is_empty()
     {
         let fault = whole(member, format!("only `garden run` or a Have wakes {name}"));
-        faults.push(
-            Fault::warning(fault.place, fault.message)
-                .suggest("give it a Schedule, or `POST /path` under Receives"),
-        );
+        faults.push(fault.softened().suggest("give it a Schedule, or `POST /path` under Receives"));
     }
     triggers
 }

@@ -51,7 +51,7 @@ pub fn declarations(text: &str, unnamed: &str) -> Vec<Declaration> {
     let (mut matter, body) = FrontMatter::read(&lines, &mut faults);
     let page = Page::new(body);
     // Here a fence or a comment may run to the end of the file.
-    faults.extend(page.faults.iter().map(|it| Fault { severity: Severity::Warning, ..it.clone() }));
+    faults.extend(page.faults.iter().cloned().map(Fault::softened));
     let (parts, mut instances) = (parts(&page), Vec::new());
     let mut all = Vec::with_capacity(parts.len());
     for part in &parts {
@@ -181,7 +181,7 @@ impl Declaration {
                         faults.push(lacks(self.services, "services", remedy));
                     } else if self.kind == Kind::System {
                         let fault = lacks(None, "Services, so one agent does its work", remedy);
-                        faults.push(Fault { severity: Severity::Warning, ..fault });
+                        faults.push(fault.softened());
                     }
                 }
             }

@@ -3,11 +3,9 @@
 use super::item::Item;
 use super::outline::{Part, Topic};
 use super::port::{named, token};
-use crate::language::Fault;
 use crate::language::cursor::Word;
 use crate::language::line::dedent;
-
-const PAIRS: [(char, char); 5] = [('"', '"'), ('\'', '\''), ('`', '`'), ('“', '”'), ('‘', '’')];
+use crate::language::{Fault, unquoted};
 
 #[derive(Default)]
 pub struct Trial {
@@ -54,13 +52,5 @@ fn fixture(item: &Item) -> Result<(Word, String), Fault> {
             lines.join(" ")
         }
     };
-    Ok((name, unquoted(value.trim())))
-}
-
-fn unquoted(text: &str) -> String {
-    let inside = |&(open, close): &(char, char)| {
-        text.strip_prefix(open)?.strip_suffix(close).filter(|inside| !inside.contains(close))
-    };
-    serde_json::from_str(text)
-        .unwrap_or_else(|_| PAIRS.iter().find_map(inside).unwrap_or(text).into())
+    Ok((name, serde_json::from_str(value.trim()).unwrap_or_else(|_| unquoted(&value).into())))
 }

@@ -3,6 +3,7 @@
 use super::cursor::Cursor;
 use super::syntax::{Body, Name, Program};
 use crate::language::Fault;
+use crate::model::unmarked;
 use crate::model::{Place, Severity};
 
 const DEEPEST: usize = 48;
@@ -30,7 +31,7 @@ pub struct Reading {
 
 impl Reading {
     pub fn of(text: &str, line: usize) -> Self {
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let text = unmarked(text).replace("\r\n", "\n");
         let mut parser = Parser::new(Cursor { rest: &text, line, column: 1, has_tab: false }, 0);
         parser.at.skip_blanks();
         let mut body = Body::new();

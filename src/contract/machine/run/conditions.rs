@@ -9,6 +9,7 @@ use super::{Flow, Here};
 use crate::contract::machine::evidence;
 use crate::contract::machine::log::inert;
 use crate::contract::script::syntax::{Body, Condition, Test, words};
+use crate::language::Number;
 
 /// How many variables the judge is shown, when a condition names none.
 const MOST_SHOWN: usize = 64;
@@ -105,11 +106,7 @@ impl Here<'_> {
 }
 
 fn numerically(one: &str, other: &str) -> Option<Ordering> {
-    if let (Ok(one), Ok(other)) = (one.parse::<i128>(), other.parse::<i128>()) {
-        return Some(one.cmp(&other));
-    }
-    let number = |text: &str| text.parse::<f64>().ok().filter(|number| number.is_finite());
-    number(one)?.partial_cmp(&number(other)?)
+    Some(Number::parse(one).ok()?.compare(Number::parse(other).ok()?))
 }
 
 impl Value {

@@ -9,7 +9,7 @@ use super::value::{Fields, Value};
 use crate::language::{text_of, unfenced};
 
 fn bare(text: &str) -> &str {
-    unfenced(text.trim_start_matches('\u{feff}')).trim()
+    unfenced(text).trim()
 }
 
 pub fn read(text: &str) -> Option<Value> {
