@@ -1,6 +1,7 @@
 //! The way to a garden: through the runtime that has it, or else by becoming that runtime.
 
 mod attach;
+mod check;
 mod compile;
 mod conform;
 mod contracts;
@@ -10,13 +11,14 @@ mod link;
 mod original;
 mod workdirs;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 use tokio::sync::broadcast;
 use tokio::task::JoinHandle;
 
+pub use check::{Checked, check};
 pub use compile::{Compiled, compile_file, compile_folder};
 pub use conform::{Conformance, Difference, State, Trial, conform};
 pub use contracts::{contracts, run_folder};
@@ -25,16 +27,13 @@ pub use link::Client;
 
 pub use crate::animate::{AGENT_PROGRAMS, AgentProgram};
 pub use crate::contract::TEST_FAILED;
-use crate::contract::lower;
 pub use crate::language::{AgentSegment, render as render_diagnostic};
-use crate::model::{Diagnostic, EntityName};
 pub use crate::process::{Layer, confinement};
 pub use crate::protocol::Events;
 pub use crate::runtime::{DEFAULT_ADDRESS, Options, Purpose, Role, Start};
 use crate::store::Lock;
 pub use crate::store::tail as read_tail;
 pub use crate::telemetry::Telemetry;
-use crate::workspace;
 pub use crate::workspace::{find, init, named_in, new_entity, read_stream, read_text, root_of};
 use host::Host;
 
@@ -100,25 +99,6 @@ impl Session {
             }
         }
     }
-}
-
-pub struct Checked {
-    pub entities: Vec<EntityName>,
-    pub diagnostics: Vec<Diagnostic>,
-    pub agent_segments: Vec<AgentSegment>,
-}
-
-/// Reads every program. Runs nothing and writes nothing.
-pub fn check(root: &Path, swaps: &[(String, String)]) -> Result<Checked> {
-    let source = workspace::load(root);
-    let mut garden = lower::compile(&source, swaps).map_err(|why| anyhow!(why))?;
-    let checked = Checked {
-        entities: garden.entities.keys().cloned().collect(),
-        diagnostics: std::mem::take(&mut garden.diagnostics),
-        agent_segments: std::mem::take(&mut garden.agent_segments),
-    };
-    workspace::drop_aside((source, garden));
-    Ok(checked)
 }
 
 impl Options {

@@ -135,22 +135,3 @@ impl fmt::Display for Moustache {
         f.write_str("}}")
     }
 }
-
-/// Text with moustaches in it, parsed once and filled in many times.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Template(pub Vec<Part>);
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Part {
-    Text(String),
-    Moustache(Moustache),
-}
-
-impl Template {
-    pub fn moustaches(&self) -> impl Iterator<Item = &Moustache> {
-        self.0.iter().filter_map(|part| match part {
-            Part::Moustache(moustache) => Some(moustache),
-            Part::Text(_) => None,
-        })
-    }
-}

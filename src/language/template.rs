@@ -5,10 +5,27 @@ use std::convert::Infallible;
 use super::cursor::Cursor;
 use super::markdown::HIDDEN;
 use super::scope::of_cast;
-use super::{Moustache, Names, Part, Template};
+use super::{Moustache, Names};
 use crate::model::{Args, Value};
 
+/// Text with moustaches in it, parsed once and filled in many times.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Template(pub Vec<Part>);
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Part {
+    Text(String),
+    Moustache(Moustache),
+}
+
 impl Template {
+    pub fn moustaches(&self) -> impl Iterator<Item = &Moustache> {
+        self.0.iter().filter_map(|part| match part {
+            Part::Moustache(moustache) => Some(moustache),
+            Part::Text(_) => None,
+        })
+    }
+
     pub(super) fn push_text(&mut self, text: &str) {
         match self.0.last_mut() {
             Some(Part::Text(last)) => last.push_str(text),
