@@ -39,7 +39,7 @@ pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
 /// The first node in view, and the selected one.
 fn window(state: &State, height: usize) -> (usize, usize) {
     let tree = &state.tree;
-    let entity = state.entity().and_then(|view| tree.position(&view.entity));
+    let entity = state.entity_index();
     let selected = tree.nodes.iter().position(|node| node.entity == entity).unwrap_or(0);
     (selected.saturating_sub(height / 2).min(tree.nodes.len().saturating_sub(height)), selected)
 }

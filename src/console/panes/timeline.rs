@@ -40,8 +40,7 @@ pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
         Some(run) => (format!(" · run {}", run.short()), "all runs"),
         None => (" · all runs".into(), "one run"),
     };
-    let (above, all) =
-        history.extent(height, state.status.as_ref().map_or(0, |status| status.head));
+    let (above, all) = history.extent(height, state.head());
     let place =
         history.selected().zip(history.current()).filter(|_| all > height).map(|(index, row)| {
             let percent = (above + index - first + 1) * 100 / all;

@@ -4,6 +4,7 @@ mod chirp;
 mod dialog;
 mod file_draft;
 mod find;
+mod flash;
 mod graph;
 mod history;
 mod hopper;
@@ -12,10 +13,11 @@ mod inspector;
 mod next;
 mod page;
 mod picker;
+mod pulls;
 mod tree;
 
 use std::collections::{HashMap, VecDeque};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -28,6 +30,7 @@ pub use chirp::Prompt;
 pub use dialog::{Confirm, Confirmed, Dialog, Form, Purpose, Reader, Reading};
 pub use file_draft::FileDraft;
 pub use find::Find;
+pub use flash::{Flash, Tone};
 pub use graph::Course;
 pub use history::History;
 pub use hopper::Hopper;
@@ -36,14 +39,15 @@ pub use inspector::{Inspector, Tab};
 pub use next::Next;
 pub use page::{Page, Scroll};
 pub use picker::{Choice, Offer, Picker};
+pub use pulls::{Awaited, Pulls};
 pub use tree::{Node, Tree};
 
 use super::Options;
-use super::actions::{Action, Deed, Keymap, Scope};
+use super::actions::{Action, Keymap, Scope};
 use super::message::Input;
 use super::text::words;
 use super::theme::Theme;
-use crate::model::MessageId;
+use crate::model::{MessageId, Seq};
 use crate::protocol::request::Step;
 use crate::protocol::{Active, AskViewKind, Breakpoint, EntityView, StatusView, Waiting};
 
@@ -113,59 +117,6 @@ impl Pane {
         [Self::Timeline, Self::Entities, Self::Hopper, Self::Next, Self::Inspector, Self::Inbox];
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Awaited {
-    /// A pull that has not been asked for yet, so that this acts on things as they are.
-    Pull(Deed),
-    /// That pull, now on its way.
-    PullComing(Deed),
-    /// Whether what the user sent was accepted.
-    Verdict,
-}
-
-/// A line for the user. Any key clears it.
-pub struct Flash {
-    pub text: String,
-    pub tone: Tone,
-    pub at: Timestamp,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Tone {
-    /// Goes away by itself.
-    Done,
-    Note,
-    Trouble,
-}
-
-impl Flash {
-    const BRIEF: Duration = Duration::from_secs(4);
-
-    pub fn remaining(&self, now: Timestamp) -> Option<Duration> {
-        (self.tone == Tone::Done).then(|| Self::BRIEF.saturating_sub(words::between(self.at, now)))
-    }
-}
-
-#[derive(Default)]
-pub struct Pulls {
-    pub overview_stale: bool,
-    pub details_stale: bool,
-    /// When the pull that is in flight was asked for.
-    pub asked: Option<Timestamp>,
-    /// The user paused or resumed after the last overview was asked for, so it cannot know.
-    pub pause_is_newer: bool,
-    /// The message whose preview was last asked for.
-    pub previewed: Option<MessageId>,
-}
-
-impl Pulls {
-    const PATIENCE: Duration = Duration::from_secs(2);
-
-    pub fn wanted(&self) -> bool {
-        self.asked.is_none() && (self.overview_stale || self.details_stale)
-    }
-}
-
 impl State {
     pub fn new(options: Options, theme: Theme, colour: bool, zone: TimeZone) -> Self {
         let greeting = |text| Flash { text, tone: Tone::Note, at: Timestamp::UNIX_EPOCH };
@@ -182,6 +133,15 @@ impl State {
 
     pub fn say(&mut self, tone: Tone, text: impl ToString) {
         self.flash = Some(Flash { text: text.to_string(), tone, at: self.now });
+    }
+
+    pub fn root(&self) -> &Path {
+        self.status.as_ref().map_or(Path::new(""), |status| &status.root)
+    }
+
+    /// The newest entry of history that the runtime has.
+    pub fn head(&self) -> Seq {
+        self.status.as_ref().map_or(0, |status| status.head)
     }
 
     pub fn paused(&self) -> bool {
@@ -226,6 +186,11 @@ impl State {
         let browsed = self.hopper.entity.as_ref().filter(|_| self.hopper.is_browsed);
         let name = self.tree.chosen.as_ref().or(browsed).or_else(|| self.history.entity());
         name.and_then(|name| self.tree.get(name)).or(self.tree.entities.first())
+    }
+
+    /// Its place among the tree's entities.
+    pub fn entity_index(&self) -> Option<usize> {
+        self.tree.position(&self.entity()?.entity)
     }
 
     /// The waiting message that the user chose, or else the one that a step would perform.

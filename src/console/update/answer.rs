@@ -1,7 +1,5 @@
 //! Answering decisions, acting on notices, and chirping.
 
-use std::path::Path;
-
 use crossterm::event::{KeyCode, KeyEvent};
 
 use super::Turn;
@@ -52,8 +50,7 @@ impl Turn<'_> {
         else {
             return state.say(Tone::Note, "This notice suggests no chirp");
         };
-        let root = state.status.as_ref().map(|status| &*status.root).unwrap_or(Path::new(""));
-        state.prompt.set(&format!("{} do {}", chirp.entity, chirp.call.resolved(root)));
+        state.prompt.set(&format!("{} do {}", chirp.entity, chirp.call.resolved(state.root())));
         (state.prompt.supersedes, state.dialog) = (Some(ask), Some(Dialog::Chirp));
     }
 

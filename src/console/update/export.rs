@@ -130,7 +130,7 @@ impl Turn<'_> {
 
     /// The file that what has the keyboard comes from.
     fn file(&self) -> Option<Document> {
-        let (state, root) = (&*self.state, self.root());
+        let state = &*self.state;
         if let Some(reader) = state.reader() {
             return Some(Document::File { path: reader.file()?.path.clone(), line: None });
         }
@@ -152,7 +152,7 @@ impl Turn<'_> {
                 detail => spilled(&detail.stdout).or(spilled(&detail.stderr))?,
             },
         };
-        Some(Document::File { path: file.under(root), line })
+        Some(Document::File { path: file.under(state.root()), line })
     }
 
     pub fn compose(&mut self) {

@@ -65,9 +65,8 @@ impl Turn<'_> {
                 Scroll::FromTop(_) => (page.top(height), Way::Next),
             };
         }
-        let entity = state.entity().and_then(|view| state.tree.position(&view.entity));
         let is_hopper = state.focus == Pane::Hopper;
-        (if is_hopper { state.hopper.index } else { entity.unwrap_or(0) }, Way::Next)
+        (if is_hopper { state.hopper.index } else { state.entity_index().unwrap_or(0) }, Way::Next)
     }
 
     /// After what is sought, or what is searched, has changed.

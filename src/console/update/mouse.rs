@@ -70,9 +70,7 @@ impl Turn<'_> {
         let state = &*self.state;
         let here = match pane {
             Pane::Timeline => state.history.selected().unwrap_or(state.history.len()),
-            Pane::Entities => {
-                state.entity().and_then(|it| state.tree.position(&it.entity)).unwrap_or(0)
-            }
+            Pane::Entities => state.entity_index().unwrap_or(0),
             _ => state.hopper.index,
         };
         match (pane, target) {

@@ -37,7 +37,7 @@ impl Turn<'_> {
         }
         let wanted = OverviewWanted {
             run: state.history.run,
-            window: state.history.window(head(state)),
+            window: state.history.window(state.head()),
             edition: state.tree.edition,
         };
         self.commands.push(Command::Ask(Errand::Overview(wanted)));
@@ -139,10 +139,6 @@ fn announcement(ask: &AskView) -> String {
     let line = ask.text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
     let verb = if ask.kind == AskViewKind::Decision { "asks" } else { "has a notice" };
     format!("{} {verb}: {}", ask.entity, clip(&words::without_command(line), 120))
-}
-
-fn head(state: &State) -> Seq {
-    state.status.as_ref().map_or(0, |status| status.head)
 }
 
 /// The activations that the inspector might show, the best first.

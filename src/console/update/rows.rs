@@ -1,6 +1,6 @@
 //! Retrying, cancelling, forking and conforming from what is selected.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use directories::BaseDirs;
 use tokio::sync::oneshot;
@@ -37,10 +37,6 @@ impl Turn<'_> {
         self.state.inspector.shown.as_deref().ok_or("This needs a step: select one in the timeline")
     }
 
-    pub fn root(&self) -> &Path {
-        self.state.status.as_ref().map_or(Path::new(""), |status| &status.root)
-    }
-
     pub fn retry(&mut self) -> Acted {
         self.submit(Errand::Retry(self.run()?));
         Ok(())
@@ -62,7 +58,7 @@ impl Turn<'_> {
         let shown = self.shown()?;
         let (entity, call, _) = shown.step();
         let chirp = Chirp { entity: entity.clone(), call: call.clipped() };
-        let beside = format!("{}-{}", self.root().display(), shown.id.short());
+        let beside = format!("{}-{}", self.state.root().display(), shown.id.short());
         self.open(Dialog::Form(Form::new(Purpose::Fork(shown.id, chirp), &beside).into()));
         Ok(())
     }
@@ -88,7 +84,7 @@ impl Turn<'_> {
                 let (entity, call, animator) = self.shown()?.step();
                 // A continuation cannot be called, so its whole method is.
                 let method = call.method.split('+').next().unwrap_or_default().into();
-                let call = Call { method, ..call.resolved(self.root()) };
+                let call = Call { method, ..call.resolved(self.state.root()) };
                 let chirp = Chirp { entity: entity.clone(), call: call.clipped() };
                 (chirp, format!("do {call}"), animator)
             }
@@ -113,7 +109,7 @@ impl Turn<'_> {
         fork: Option<PathBuf>,
     ) {
         let (_stop, stopped) = oneshot::channel();
-        let garden = vec!["-C".into(), self.root().display().to_string()];
+        let garden = vec!["-C".into(), self.state.root().display().to_string()];
         self.commands.push(Command::Ask(Errand::Run([garden, args].concat(), stopped)));
         self.open(Reader::of(Reading::Command { title, about, report: None, fork, _stop }));
     }
