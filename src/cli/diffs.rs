@@ -3,16 +3,10 @@
 use serde_json::{Value as Json, json};
 
 use super::print::{BAD, DIM, GOOD, NAME, plain, styled};
-use crate::model::{Fate, FileDiff};
+use crate::model::FileDiff;
 
 pub fn title(diff: &FileDiff) -> String {
-    let did = match diff.fate {
-        Fate::Created => "created",
-        Fate::Changed => "changed",
-        Fate::Appended => "appended to",
-        Fate::Removed => "removed",
-    };
-    plain(&format!("{did} {}", diff.name))
+    plain(&format!("{} {}", diff.fate.verb(), diff.name))
 }
 
 /// The title, with the hunks below it or the reason for none after it.

@@ -16,6 +16,7 @@ use serde::Serialize;
 use serde_json::{Value as Json, json};
 
 use crate::client::render_diagnostic;
+pub use crate::model::count;
 use crate::model::{Activation, Args, Chirp, Diagnostic, Outcome};
 
 pub const BOLD: Style = Style::new().bold();
@@ -91,10 +92,6 @@ pub fn indented(text: &str, margin: &str) -> String {
         .map(|line| format!("{margin}{line}"))
         .collect::<Vec<_>>()
         .join("\n")
-}
-
-pub fn count(number: usize, one: &str, many: &str) -> String {
-    format!("{number} {}", if number == 1 { one } else { many })
 }
 
 pub fn local_time(at: Timestamp) -> impl Display {

@@ -1,7 +1,8 @@
 //! The terminal console.
 //!
 //! There is one `State`. Each `Message` goes through `update`, which may give `Command`s, and
-//! `view` draws the state without changing it. Only `session` does input and output.
+//! `view` draws the state without changing it. Input and output are left to `session`, and to
+//! what it calls to carry the commands out.
 
 mod actions;
 mod config;

@@ -1,11 +1,10 @@
 //! Takes the terminal, and gives it back however the console ends.
 
-use std::io::{self, BufWriter, IsTerminal, Stdout};
+use std::io::{self, BufWriter, Stdout};
 use std::mem::ManuallyDrop;
 use std::panic;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::ensure;
 use crossterm::clipboard::CopyToClipboard;
 use crossterm::cursor::Show;
 use crossterm::event::{
@@ -32,11 +31,7 @@ pub struct Screen {
 }
 
 impl Screen {
-    pub fn open() -> anyhow::Result<Self> {
-        ensure!(
-            io::stdin().is_terminal() && io::stdout().is_terminal(),
-            "the console needs a terminal; without one, use `garden run` or `garden serve`"
-        );
+    pub fn open() -> io::Result<Self> {
         let report = panic::take_hook();
         panic::set_hook(Box::new(move |panic| {
             give_back();

@@ -18,3 +18,15 @@ pub enum Fate {
     Appended,
     Removed,
 }
+
+impl Fate {
+    /// As it stands before the file's name.
+    pub fn verb(self) -> &'static str {
+        match self {
+            Self::Created => "created",
+            Self::Changed => "changed",
+            Self::Appended => "appended to",
+            Self::Removed => "removed",
+        }
+    }
+}

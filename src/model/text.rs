@@ -1,4 +1,4 @@
-//! Text as editors save it.
+//! Text as editors save it, and as messages put it.
 
 /// Without the byte-order mark that some editors put first.
 pub fn unmarked(text: &str) -> &str {
@@ -32,4 +32,9 @@ pub fn json_fault(text: &str, error: &serde_json::Error) -> String {
         Some(found) => format!("it has {found} where JSON needs a plain one"),
         None => why.to_owned(),
     }
+}
+
+/// `1 entity`, `2 entities`
+pub fn count(number: usize, one: &str, many: &str) -> String {
+    format!("{number} {}", if number == 1 { one } else { many })
 }

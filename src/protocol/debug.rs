@@ -97,6 +97,17 @@ pub struct Stack {
     pub beyond: usize,
 }
 
+impl Stack {
+    /// That of one level. An activation with no levels has only its `own`.
+    pub fn source<'a>(
+        &'a self,
+        level: usize,
+        own: &'a Option<SourceView>,
+    ) -> Option<&'a SourceView> {
+        self.levels.get(level).map_or(own, |level| &level.source).as_ref()
+    }
+}
+
 /// Its values are clipped.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Level {

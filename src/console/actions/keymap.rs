@@ -30,6 +30,11 @@ impl Bound {
             _ => self.keys.first().map(Key::to_string),
         }
     }
+
+    /// One that has no key is reached by its name in the palette.
+    pub fn key_or_name(&self) -> String {
+        self.key().unwrap_or_else(|| format!(":{}", self.binding.name))
+    }
 }
 
 impl Default for Keymap {
@@ -100,14 +105,11 @@ impl Keymap {
         bound.map(|bound| bound.binding.action)
     }
 
-    /// The key to mention for an action, where `scopes` hold or else anywhere. One that has no
-    /// key is reached by its name in the palette.
+    /// The key to mention for an action, where `scopes` hold or else anywhere.
     pub fn key_for(&self, scopes: &[Scope], action: Action) -> String {
         let mut bound = self.in_force(scopes).chain(&self.0);
         let bound = bound.find(|bound| bound.binding.action == action);
-        bound.map_or_else(String::new, |bound| {
-            bound.key().unwrap_or_else(|| format!(":{}", bound.binding.name))
-        })
+        bound.map_or_else(String::new, Bound::key_or_name)
     }
 }
 

@@ -9,16 +9,10 @@ use crate::console::theme::Theme;
 use crate::protocol::{ActivationView, Fate, FileDiff};
 
 pub fn lines(view: &ActivationView, theme: &Theme, width: usize) -> Lines {
-    let verb = |verb| Line::from(Span::styled(verb, theme.accent.bold()));
+    let verb = |verb| Line::from(Span::styled(format!("{verb} "), theme.accent.bold()));
     let mut lines = Lines::new();
     for FileDiff { name, fate, hunks } in &view.diffs {
-        let did = match fate {
-            Fate::Created => "created ",
-            Fate::Changed => "changed ",
-            Fate::Appended => "appended to ",
-            Fate::Removed => "removed ",
-        };
-        let mut heading = verb(did) + Span::styled(name, Style::new().bold());
+        let mut heading = verb(fate.verb()) + Span::styled(name, Style::new().bold());
         let tally: Line = hunks.iter().flat_map(|hunks| diff::tally(hunks, theme)).collect();
         if heading.width() + tally.width() <= width {
             heading.extend(tally);
@@ -31,7 +25,7 @@ pub fn lines(view: &ActivationView, theme: &Theme, width: usize) -> Lines {
     }
     for chirp in &view.sent {
         let sent = format!("{} do {}", chirp.entity, chirp.call.clipped());
-        lines.extend(hang(verb("sent "), sent, width));
+        lines.extend(hang(verb("sent"), sent, width));
     }
     lines
 }

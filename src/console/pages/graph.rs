@@ -6,6 +6,7 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::console::state::{Course, Page, State};
 use crate::console::text::{fit, paragraphs, rails, words};
+use crate::model::count;
 use crate::model::{EntityName, GraphNode};
 use crate::protocol::{AskViewKind, EntityState};
 
@@ -45,7 +46,7 @@ pub fn page(state: &State, width: usize) -> Page {
     let is_done = |node: &&GraphNode| standing(state, &course, &node.entity).0 == DONE;
     let progress = match course.run {
         Some(_) => format!("  {} of {} done", nodes.iter().filter(is_done).count(), nodes.len()),
-        None => format!("  {}", words::count(nodes.len(), "node")),
+        None => format!("  {}", count(nodes.len(), "node", "nodes")),
     };
     let name = Span::styled(course.contract.entity.leaf(), Style::new().bold());
     let heading = vec![fit(Line::from(name) + Span::styled(progress, theme.muted), width)];

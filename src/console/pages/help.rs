@@ -47,8 +47,7 @@ fn section(state: &State, scopes: &[Scope]) -> Lines {
     let bound: Vec<_> =
         state.keys.all().iter().filter(|it| scopes.contains(&it.binding.scope)).collect();
     let line = |group: &[&Bound]| {
-        let keys =
-            group.iter().map(|it| it.key().unwrap_or_else(|| format!(":{}", it.binding.name)));
+        let keys = group.iter().map(|it| it.key_or_name());
         let keys = keys.collect::<Vec<_>>().join(" ");
         let room = (COLUMN - 2).saturating_sub(group[0].binding.help.len()).min(11);
         Line::from(vec![

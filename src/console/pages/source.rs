@@ -20,7 +20,7 @@ pub fn page(
 ) -> Page {
     let (theme, chosen) = (&state.theme, stack.levels.get(level));
     let mut heading = calls(state, stack, level, width);
-    let Some(source) = chosen.map_or(own, |level| &level.source) else {
+    let Some(source) = stack.source(level, own) else {
         let lines = paragraphs("This step has no source.", theme.muted, width);
         return Page { heading, lines, ..Page::default() };
     };

@@ -10,6 +10,7 @@ use super::frame::spaced;
 use crate::console::state::State;
 use crate::console::text::{fit, words};
 use crate::model::Budget;
+use crate::model::count;
 use crate::protocol::{Breakpoint, EntityState, Reach, StatusView, Urgency};
 
 pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
@@ -62,14 +63,14 @@ fn pause(status: &StatusView) -> String {
 }
 
 fn counts(state: &State, status: &StatusView) -> String {
-    let some = |count: usize, text: String| (count > 0).then_some(text);
+    let some = |number: usize, text: String| (number > 0).then_some(text);
     let (steps, breakpoints) = (state.steps.len(), status.debug.breakpoints.len());
     let counts = [
         some(status.active.len(), format!("{} active", status.active.len())),
         some(status.queued, format!("{} queued", status.queued)),
-        some(status.timers, words::count(status.timers, "timer")),
-        some(steps.saturating_sub(1), format!("{} to go", words::count(steps, "step"))),
-        some(breakpoints, words::count(breakpoints, "breakpoint")),
+        some(status.timers, count(status.timers, "timer", "timers")),
+        some(steps.saturating_sub(1), format!("{} to go", count(steps, "step", "steps"))),
+        some(breakpoints, count(breakpoints, "breakpoint", "breakpoints")),
         state.attached.then(|| "attached".into()),
         status.hooks.map(|address| format!("hooks at {address}")),
     ];
@@ -97,7 +98,9 @@ fn needs(state: &State, status: &StatusView) -> Line<'static> {
     let pressing = pressing.saturating_sub(state.inbox.is_gone.into()).max(status.decisions);
     match (pressing, status.notices) {
         (0, 0) => Span::default(),
-        (0, notices) => Span::styled(format!("◆ {}", words::count(notices, "notice")), theme.muted),
+        (0, notices) => {
+            Span::styled(format!("◆ {}", count(notices, "notice", "notices")), theme.muted)
+        }
         (1, _) => Span::styled(" ● 1 needs you ", theme.attention.reversed().bold()),
         (many, _) => {
             Span::styled(format!(" ● {many} need you "), theme.attention.reversed().bold())

@@ -8,13 +8,14 @@ use super::frame::{Frame, hint, middle, spaced};
 use crate::console::actions::Bound;
 use crate::console::state::{Dialog, State};
 use crate::console::text::{fit, words};
+use crate::model::count;
 
 const WIDTH: u16 = 56;
 const LISTED: usize = 5;
 
 pub fn draw(state: &State, body: Rect, buffer: &mut Buffer) {
     let theme = &state.theme;
-    let steps = words::count(state.active().len(), "running step");
+    let steps = count(state.active().len(), "running step", "running steps");
     let mut lines = vec![Line::from(match state.dialog {
         Some(Dialog::Quit) => format!("Wait for {steps}?"),
         _ => format!("Waiting for {steps}. No more will start."),

@@ -1,4 +1,4 @@
-//! Short forms of times, counts and calls.
+//! Short forms of times and calls.
 
 use std::time::Duration;
 
@@ -45,10 +45,6 @@ pub fn when(at: Timestamp, now: Timestamp, zone: &TimeZone) -> String {
         date if date == zone.to_datetime(now).date() => clock(at, zone),
         date => format!("{} {}", date.strftime("%b %-d"), clock(at, zone)),
     }
-}
-
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 /// `order=W-1 round=2`

@@ -10,18 +10,11 @@ use crate::console::message::{Command, Errand};
 use crate::console::pull::Shown;
 use crate::console::state::{Awaited, Dialog, Pane, Reader, Reading, Tab, Tone};
 use crate::console::text::{ansi, words};
+use crate::model::count;
 use crate::model::{Captured, GardenPath, folder};
-use crate::protocol::{Refusal, SourceView, Stack};
+use crate::protocol::{Refusal, SourceView};
 
 const NOTHING: &str = "There is nothing here for that";
-
-fn source_at<'a>(
-    stack: &'a Stack,
-    level: usize,
-    own: &'a Option<SourceView>,
-) -> Option<&'a SourceView> {
-    stack.levels.get(level).map_or(own, |level| &level.source).as_ref()
-}
 
 fn patch(shown: &Shown) -> String {
     let diffs =
@@ -66,11 +59,11 @@ impl Turn<'_> {
         let (next, inspector) = (&self.state.next, &self.state.inspector);
         match self.state.focus {
             Pane::Next | Pane::Hopper => {
-                next.preview.as_ref().and_then(|it| source_at(&it.stack, next.level, &it.source))
+                next.preview.as_ref().and_then(|it| it.stack.source(next.level, &it.source))
             }
             _ => {
                 let view = &inspector.shown.as_ref()?.view;
-                source_at(&view.stack, inspector.level, &view.source)
+                view.stack.source(inspector.level, &view.source)
             }
         }
     }
@@ -106,7 +99,7 @@ impl Turn<'_> {
     }
 
     fn copy_text(&mut self, text: String, is_the_end: bool) {
-        let lines = words::count(text.lines().count(), "line");
+        let lines = count(text.lines().count(), "line", "lines");
         match text.len() {
             0 => self.state.say(Tone::Note, NOTHING),
             bytes if bytes > 2 * COPIED_BYTES => {

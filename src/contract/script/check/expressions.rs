@@ -7,6 +7,7 @@ use crate::contract::script::syntax::{
 };
 use crate::language::{Fault, quoted};
 use crate::model::Place;
+use crate::model::count;
 
 impl Checker<'_> {
     pub fn expression(&mut self, expression: &mut Expression) {
@@ -96,11 +97,8 @@ impl Checker<'_> {
         match self.blocks.get(text) {
             None => self.faults.push(undefined("block", text, *place, self.blocks.keys())),
             Some(&wanted) if wanted != given => {
-                let s = if wanted == 1 { "" } else { "s" };
-                self.error(
-                    *place,
-                    format!("{} takes {wanted} value{s}, not {given}", quoted(text)),
-                );
+                let wanted = count(wanted, "value", "values");
+                self.error(*place, format!("{} takes {wanted}, not {given}", quoted(text)));
             }
             Some(_) => {}
         }
