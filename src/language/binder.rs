@@ -11,7 +11,7 @@ use super::scope::RUN;
 use super::signature::Signature;
 use super::statement::repeats;
 use super::{Fault, Moustache, Names, Origin, Part, Statement, Suffix};
-use crate::model::{Bindings, Place, Severity};
+use crate::model::{Bindings, Place};
 
 const RESERVED: [&str; 3] = [Bindings::REPLY, Bindings::STATUS, Bindings::OUTPUT];
 const SUFFIXES: [&str; 5] = ["text", "note", "status", "statuses", "json"];

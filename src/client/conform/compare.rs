@@ -12,8 +12,7 @@ use serde_json::Value as Json;
 
 use super::Trial;
 use super::scratch::Plot;
-use crate::model::unmarked;
-use crate::model::{Chirp, Digest, Fate, FileDiff, folder, limit};
+use crate::model::{Chirp, Digest, Fate, FileDiff, folder, limit, unmarked};
 use crate::workspace::{Differ, Relocation, Side, is_run_folder, list};
 
 const TIME: Duration = Duration::from_secs(5);

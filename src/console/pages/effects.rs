@@ -6,7 +6,7 @@ use ratatui::text::{Line, Span};
 use super::{Lines, abridged};
 use crate::console::text::{diff, hang, paragraphs, wrap};
 use crate::console::theme::Theme;
-use crate::protocol::{ActivationView, Fate, FileDiff};
+use crate::protocol::{ActivationView, FileDiff};
 
 pub fn lines(view: &ActivationView, theme: &Theme, width: usize) -> Lines {
     let verb = |verb| Line::from(Span::styled(format!("{verb} "), theme.accent.bold()));

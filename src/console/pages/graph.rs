@@ -6,8 +6,7 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::console::state::{Course, Page, State};
 use crate::console::text::{fit, paragraphs, rails, words};
-use crate::model::count;
-use crate::model::{EntityName, GraphNode};
+use crate::model::{EntityName, GraphNode, count};
 use crate::protocol::{AskViewKind, EntityState};
 
 pub fn page(state: &State, width: usize) -> Page {

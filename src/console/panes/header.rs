@@ -8,9 +8,8 @@ use ratatui::widgets::Widget;
 
 use super::frame::spaced;
 use crate::console::state::State;
-use crate::console::text::{fit, words};
-use crate::model::Budget;
-use crate::model::count;
+use crate::console::text::fit;
+use crate::model::{Budget, count};
 use crate::protocol::{Breakpoint, EntityState, Reach, StatusView, Urgency};
 
 pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {

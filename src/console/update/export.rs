@@ -9,9 +9,8 @@ use crate::console::errand::COPIED_BYTES;
 use crate::console::message::{Command, Errand};
 use crate::console::pull::Shown;
 use crate::console::state::{Awaited, Dialog, Pane, Reader, Reading, Tab, Tone};
-use crate::console::text::{ansi, words};
-use crate::model::count;
-use crate::model::{Captured, GardenPath, folder};
+use crate::console::text::ansi;
+use crate::model::{Captured, GardenPath, count, folder};
 use crate::protocol::{Refusal, SourceView};
 
 const NOTHING: &str = "There is nothing here for that";

@@ -10,7 +10,7 @@ use crate::console::pull::{Details, DetailsWanted, Overview, OverviewWanted, PAG
 use crate::console::state::{Awaited, Dialog, Pane, State, Tab, Tone};
 use crate::console::text::words;
 use crate::console::timeline::live_rows;
-use crate::model::{ActivationId, Animator, Outcome, Seq, clip};
+use crate::model::{ActivationId, Animator, Outcome, clip};
 use crate::protocol::request::Hopper;
 use crate::protocol::{AskView, AskViewKind, Refusal};
 

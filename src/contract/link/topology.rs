@@ -14,7 +14,6 @@ use crate::contract::standing::{ATOMIC, Need, Standing, Subscription};
 use crate::contract::{Callee, Kind};
 use crate::language::spelling::{LISTED, listed, quoted};
 use crate::language::{Fault, is_name_character};
-use crate::model::Severity;
 
 /// A producer and one of its facets.
 type Feed<'c> = (usize, &'c str);

@@ -5,12 +5,11 @@ use super::outline::{Part, Topic, parts};
 use super::port::{fallbacks, ports};
 use super::{Equipment, Instance, Template, Trial, Wiring, services, shared, standing};
 use crate::contract::{Kind, Port, Refusal, Service, Standing};
-use crate::language::Fault;
 use crate::language::code::Inset;
 use crate::language::cursor::Word;
 use crate::language::line::Line;
 use crate::language::markdown::Page;
-use crate::language::quoted;
+use crate::language::{Fault, quoted};
 use crate::model::{Place, Severity};
 
 const INPUTS: [Topic; 2] = [Topic::Requires, Topic::Parameters];

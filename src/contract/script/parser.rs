@@ -3,8 +3,7 @@
 use super::cursor::Cursor;
 use super::syntax::{Body, Name, Program};
 use crate::language::Fault;
-use crate::model::unmarked;
-use crate::model::{Place, Severity};
+use crate::model::{Place, Severity, unmarked};
 
 const DEEPEST: usize = 48;
 

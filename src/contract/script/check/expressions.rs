@@ -6,8 +6,7 @@ use crate::contract::script::syntax::{
     Body, Deed, Expression, Name, Path, Piece, Session, Stage, Step,
 };
 use crate::language::{Fault, quoted};
-use crate::model::Place;
-use crate::model::count;
+use crate::model::{Place, count};
 
 impl Checker<'_> {
     pub fn expression(&mut self, expression: &mut Expression) {
