@@ -8,6 +8,7 @@ input and 50 output tokens. The port is printed once the server is listening.
 A script is a JSON list of rules. The first rule whose `when` occurs in a request
 applies: the model runs its `command`, if it has one, and then answers `say`.
 With `repeat` it runs the command for ever, and with `status` it fails with that.
+With `tool` it calls that tool with `args`, and with `echo` it says what came back.
 """
 
 from __future__ import annotations
@@ -199,9 +200,13 @@ def choose_rule(body: Json, script: list[Json]) -> Json:
 def choose_call(body: Json, rule: Json) -> Call | None:
     """Return the tool call to make, or None to answer with text."""
     nodes = list(walk(body))
-    if "command" not in rule or (not rule.get("repeat") and any(map(is_tool_result, nodes))):
+    if not rule.get("repeat") and any(map(is_tool_result, nodes)):
         return None
     offered = {node["name"] for node in nodes if isinstance(node.get("name"), str)}
+    if rule.get("tool") in offered:
+        return Call(rule["tool"], rule["args"])
+    if "command" not in rule:
+        return None
     for name, key in SHELL_TOOLS.items():
         if name in offered:
             return Call(name, {key: rule["command"]})
@@ -238,7 +243,9 @@ class Handler(BaseHTTPRequestHandler):
         elif encoder is None:
             self.send_json(404, {"error": {"message": "Not found"}})
         else:
-            chunks = re.split(r"(?<= )(?=.)", rule.get("say", GREETING))
+            results = [node for node in walk(body) if is_tool_result(node)]
+            say = json.dumps(results) if rule.get("echo") else rule.get("say", GREETING)
+            chunks = re.split(r"(?<= )(?=.)", say)
             events = encoder(body.get("model", ""), choose_call(body, rule), chunks)
             self.stream(events, encoder is chat)
 

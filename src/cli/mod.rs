@@ -17,6 +17,7 @@ mod inbox;
 mod init;
 mod log;
 mod man;
+mod mcp;
 mod new;
 mod open;
 mod print;
@@ -79,6 +80,8 @@ enum Command {
     Test(test::Test),
     /// Work without a console, and stay up
     Serve(serve::Serve),
+    /// Offer the methods as tools, by the Model Context Protocol on standard input and output
+    Mcp(mcp::Mcp),
     /// Perform the oldest waiting activation
     Step(step::Step),
     /// Show each entity's state and hopper
@@ -123,8 +126,12 @@ enum Exit {
 pub fn main() -> ExitCode {
     let arguments = Arguments::parse();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let exit =
-        runtime.map_err(Into::into).and_then(|runtime| runtime.block_on(dispatch(arguments)));
+    let exit = runtime.map_err(Into::into).and_then(|runtime| {
+        let exit = runtime.block_on(dispatch(arguments));
+        // A read of standard input cannot be called off, and may never end.
+        runtime.shutdown_background();
+        exit
+    });
     let exit = exit.unwrap_or_else(|error| match error.downcast_ref::<print::Closed>() {
         // As in `garden log | head`.
         Some(print::Closed(cause)) if cause.kind() == ErrorKind::BrokenPipe => Exit::Done,
@@ -160,6 +167,7 @@ async fn dispatch(Arguments { command, console, context }: Arguments) -> Result<
         Command::Run(run) => run.run(context).await,
         Command::Test(test) => test.run(context).await,
         Command::Serve(serve) => serve.run(context).await,
+        Command::Mcp(mcp) => mcp.run(context).await,
         Command::Step(step) => step.run(context).await,
         Command::Status => status::status(context).await,
         Command::Log(log) => log.run(context).await,

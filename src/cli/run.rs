@@ -12,10 +12,10 @@ use super::context::interruption;
 use super::print::{self, BAD, styled};
 use super::progress::Progress;
 use super::{Context, Exit, inbox};
-use crate::client::{self, Role, Session, Start, read_text};
+use crate::client::{self, Broken, Role, Session, Start, read_text};
 use crate::model::{self, EntityName, RunId, folder, limit};
 use crate::protocol::request::{Begin, Pause, Settle, Status, Typed};
-use crate::protocol::{Refusal, Rest, Waiting};
+use crate::protocol::{Refusal, Rest, RestState, Waiting};
 
 const NO_ENTITY: &str = "is no entity: a pattern cannot be run, an entity.md may have its name, and hidden \
     or git-ignored folders, dist/, state/, run folders and unused deps/ are not read; see `garden check`";
@@ -82,33 +82,28 @@ pub async fn work(
 ) -> Result<Result<Box<Rest>, Exit>> {
     // Paused at first, so that a message which is refused sets nothing else going.
     let options = context.options(root, Role::Worker, Start::Paused)?;
-    let mut interrupted = std::pin::pin!(interruption()?);
-    loop {
-        let mut session = tokio::select! {
-            session = Session::open(&options, !quiet) => session?,
-            () = &mut interrupted => return Ok(Err(Exit::Interrupted)),
-        };
-        let settled = tokio::select! {
-            settled = settle(&mut session, errand) => Some(settled),
-            () = &mut interrupted => None,
-        };
-        let is_sent = !matches!(errand, Errand::Unsent(_));
-        match (settled, session.close().await) {
-            (_, Err(error)) if is_sent => return Ok(Err(print::failure(&error, Exit::Failed))),
-            (_, Err(error)) => return Err(error),
-            (None, _) => {
-                print::note("Stopped. Nothing is lost: `garden run` goes on from here.");
-                return Ok(Err(Exit::Interrupted));
-            }
-            // The runtime that was doing the work has gone, so this process takes over.
-            (Some(Err(Refusal::Stopped)), _) => {}
-            (Some(Err(Refusal::Lost)), _) if is_sent => {}
-            (Some(rest), _) => return Ok(Ok(rest?)),
+    let work = async |session: &mut Session| match settle(session, errand).await {
+        Err(refusal) if errand.is_sent() => Err(refusal.of_repeatable()),
+        settled => settled,
+    };
+    match client::outlast(&options, !quiet, interruption()?, work).await {
+        Ok(Some(rest)) => Ok(Ok(rest)),
+        Ok(None) => {
+            print::note("Stopped. Nothing is lost: `garden run` goes on from here.");
+            Ok(Err(Exit::Interrupted))
         }
+        Err(Broken::Stopping(error)) if errand.is_sent() => {
+            Ok(Err(print::failure(&error, Exit::Failed)))
+        }
+        Err(broken) => Err(broken.into()),
     }
 }
 
 impl Errand {
+    fn is_sent(&self) -> bool {
+        !matches!(self, Self::Unsent(_))
+    }
+
     pub fn run(&self) -> Option<RunId> {
         match self {
             Self::Sent(run) => Some(*run),
@@ -127,7 +122,10 @@ async fn settle(session: &mut Session, errand: &mut Errand) -> Result<Box<Rest>,
         None => client.ask(Pause(false)).await?,
         Some(pid) => {
             progress.only = errand.run();
-            if client.ask(Status).await?.paused {
+            let status = client.ask(Status).await?;
+            if status.awaits_first_run {
+                client.ask(Pause(false)).await?;
+            } else if status.paused {
                 print::note(format_args!(
                     "The garden is paused in process {pid}. Waiting for it to go on."
                 ));
@@ -138,18 +136,16 @@ async fn settle(session: &mut Session, errand: &mut Errand) -> Result<Box<Rest>,
     progress.during(client.ask(Settle { run: errand.run(), whole_garden })).await
 }
 
-pub fn state(rest: &Rest) -> (Exit, &'static str) {
-    match rest {
-        _ if rest.cancelled => (Exit::Failed, "cancelled"),
-        _ if !rest.failures.is_empty() => (Exit::Failed, "failed"),
-        _ if !rest.held.is_empty() || !rest.on_hold.is_empty() => (Exit::Failed, "held"),
-        _ if !rest.decisions.is_empty() => (Exit::Undecided, "undecided"),
-        _ => (Exit::Done, "done"),
+pub fn exit(rest: &Rest) -> Exit {
+    match rest.state() {
+        RestState::Cancelled | RestState::Failed | RestState::Held => Exit::Failed,
+        RestState::Undecided => Exit::Undecided,
+        RestState::Done => Exit::Done,
     }
 }
 
 fn report(rest: &Rest, run: Option<RunId>, root: &Path, json: bool) -> Result<Exit> {
-    let ((exit, state), folder) = (state(rest), run.and_then(|run| client::run_folder(root, run)));
+    let (exit, folder) = (exit(rest), run.and_then(|run| client::run_folder(root, run)));
     explain(rest, run.is_some());
     folder.iter().for_each(|it| print::note(format_args!("The run's folder is {}", it.display())));
     let file =
@@ -160,7 +156,7 @@ fn report(rest: &Rest, run: Option<RunId>, root: &Path, json: bool) -> Result<Ex
             rest.failures.iter().map(|(run, failure)| json!({ "run": run, "failure": failure }));
         let decisions = rest.decisions.iter().map(|decision| decision.id);
         print::out(json!({
-            "run": run, "state": state, "reply": text, "reply_file": file, "folder": folder,
+            "run": run, "state": rest.state(), "reply": text, "reply_file": file, "folder": folder,
             "failures": failures.collect::<Vec<_>>(), "decisions": decisions.collect::<Vec<_>>(),
         }))
     } else {

@@ -66,7 +66,7 @@ async fn one(context: &Context, root: &Path, test: &EntityName, quiet: bool) -> 
     let mut errand = Errand::Unsent(run::call_of(test, Vec::new())?);
     let (exit, why) = match run::work(context, root, &mut errand, quiet).await {
         Ok(Err(exit)) => return Ok(exit),
-        Ok(Ok(rest)) => match (rest.failures.first(), run::state(&rest).0) {
+        Ok(Ok(rest)) => match (rest.failures.first(), run::exit(&rest)) {
             (Some((run, failure)), _) if failure.reason.starts_with(TEST_FAILED) => {
                 close(context, root, *run).await?;
                 (Exit::Failed, Some(failure.reason.clone()))

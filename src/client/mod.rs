@@ -9,6 +9,7 @@ mod fork;
 mod host;
 mod link;
 mod original;
+mod takeover;
 mod workdirs;
 
 use std::path::PathBuf;
@@ -24,6 +25,7 @@ pub use conform::{Conformance, Difference, State, Trial, conform};
 pub use contracts::{contracts, run_folder};
 pub use fork::{Forked, fork};
 pub use link::Client;
+pub use takeover::{Broken, outlast};
 
 pub use crate::animate::{AGENT_PROGRAMS, AgentProgram};
 pub use crate::contract::TEST_FAILED;

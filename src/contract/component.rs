@@ -21,6 +21,8 @@ pub struct Component {
     pub file: GardenPath,
     pub line: usize,
     pub kind: Kind,
+    /// Its Description or Goal.
+    pub description: String,
     /// It is not its file's own component.
     pub is_inline: bool,
     /// Its own. With an error among them, or among a callee's, it does not start.

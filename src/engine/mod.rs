@@ -234,14 +234,33 @@ impl Engine {
         runs
     }
 
+    /// The first timer of a run that only timers will move.
+    pub fn sleeper(&self, run: RunId) -> Option<&Arc<Message>> {
+        let mut timers = Vec::new();
+        for run in self.awaited_by(run) {
+            if self.state.running_in(run) > 0 {
+                return None;
+            }
+            for message in self.movers(run) {
+                let Stage::Timed(due) = message.stage else { return None };
+                timers.push((due, message));
+            }
+        }
+        timers.into_iter().min_by_key(|&(due, _)| due).map(|(_, message)| message)
+    }
+
     fn can_go_on(&self, run: RunId) -> bool {
-        self.state.running_in(run) > 0
-            || self.state.messages_of(run).any(|message| match message.stage {
-                _ if message.is_held || self.state.ahead_of(message).is_some() => false,
-                Stage::Timed(_) => true,
-                Stage::Ready | Stage::Started { .. } => !self.state.hoppers.holds(&message.entity),
-                Stage::Asked(_) | Stage::Failed => false,
-            })
+        self.state.running_in(run) > 0 || self.movers(run).next().is_some()
+    }
+
+    /// The messages of a run that will start without a person.
+    fn movers(&self, run: RunId) -> impl Iterator<Item = &Arc<Message>> {
+        self.state.messages_of(run).filter(|message| match message.stage {
+            _ if message.is_held || self.state.ahead_of(message).is_some() => false,
+            Stage::Timed(_) => true,
+            Stage::Ready | Stage::Started { .. } => !self.state.hoppers.holds(&message.entity),
+            Stage::Asked(_) | Stage::Failed => false,
+        })
     }
 
     pub fn is_busy(&self) -> bool {

@@ -74,6 +74,11 @@ impl Entity {
         self.callable().map(|signature| (signature.name.clone(), parameters(signature))).collect()
     }
 
+    /// The text around its methods, with its moustaches as they are.
+    pub fn prose(&self) -> String {
+        self.description.fill_or_keep(|_| None).relative().into_owned()
+    }
+
     /// Parses a stored method again. A cast that has gone since fails only a segment that needs it.
     pub fn pinned(&self, text: Arc<MethodText>) -> Result<Method, String> {
         let parsed = Method::parse(&text, &mut self.names()).map(|parsed| parsed.method);

@@ -10,7 +10,8 @@ use super::config::Config;
 use super::directory::Directory;
 use super::{Entity, Fault, Segment, Settings, SourceFile, Template, animators};
 use crate::model::{
-    Animator, Diagnostic, EntityName, GardenPath, GraphNode, Persistence, Place, fold, plain_text,
+    Animator, Diagnostic, EntityName, GardenPath, GraphNode, Named, Persistence, Place, fold,
+    plain_text,
 };
 
 const PLAN: &str = "plan";
@@ -43,6 +44,17 @@ pub struct Contract {
     /// `None` is its own agent.
     pub judge: Option<Judge>,
     pub deferred: Option<super::Deferred>,
+    /// `None` for a test, and for one that is only a part of others.
+    pub face: Option<Face>,
+}
+
+/// What a contract tells whoever would run it.
+#[derive(Clone, Debug)]
+pub struct Face {
+    pub description: String,
+    /// Each with its description.
+    pub inputs: Named<String>,
+    pub outputs: Named<String>,
 }
 
 /// Something outside the programs, without which a run must not start.

@@ -9,10 +9,11 @@ use super::line::{Line, dedent};
 use super::markdown::{Kind, Page};
 use super::near_miss::NearMiss;
 use super::outline::printed_body;
+use super::passage::joined;
 use super::signature::{Signature, Title};
 use super::slip::{self, Slip};
 use super::{Fault, Names, Segment, unfilled};
-use crate::model::{MethodText, Place};
+use crate::model::{MethodText, Place, Value};
 
 #[derive(Debug)]
 pub struct Method {
@@ -52,6 +53,20 @@ impl Method {
     /// Each name, and whether it has a default.
     pub fn parameters(&self) -> impl Iterator<Item = (&str, bool)> {
         self.signature.parameters.iter().map(|(name, default)| (name.as_str(), default.is_some()))
+    }
+
+    pub fn default_of(&self, parameter: &str) -> Option<&Value> {
+        self.signature.parameters.get(parameter)?.as_ref()
+    }
+
+    /// The prose of the first segment that has any, with its moustaches as they are.
+    pub fn prose(&self) -> String {
+        let of = |segment: &Segment| {
+            let prose = segment.passages.iter().filter(|passage| passage.language.is_none());
+            let written = prose.map(|passage| (passage, passage.template.fill_or_keep(|_| None)));
+            joined(written).relative().into_owned()
+        };
+        self.segments.iter().map(of).find(|prose| !prose.is_empty()).unwrap_or_default()
     }
 
     /// What the log calls one of its segments.

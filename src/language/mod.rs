@@ -70,7 +70,7 @@ pub use entity::{Entity, Target};
 pub use fault::Fault;
 pub use garden::{AgentSegment, Garden};
 pub use gate::{Check, Gate, Output, Test};
-pub use generated::{Contract, Generated, Judge, Need};
+pub use generated::{Contract, Face, Generated, Judge, Need};
 pub use json::{last_json_inset, text_of, unfenced};
 pub use message::parse_message;
 pub use method::{Method, Trigger};

@@ -3,6 +3,7 @@
 
 mod debug;
 mod event;
+mod menu;
 pub mod request;
 mod rows;
 mod view;
@@ -10,6 +11,7 @@ pub mod wire;
 
 pub use debug::*;
 pub use event::{Event, Events};
+pub use menu::*;
 pub use request::{Envelope, Question, Refusal, Request, Respond, Response};
 pub use rows::{Row, Rows, Table};
 pub use view::*;

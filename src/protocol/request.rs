@@ -5,12 +5,13 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot;
 
 use super::debug::{Amendment, Breakpoint, NamedFile, PreviewView, Reach};
+use super::menu::{MenuView, RunView};
 use super::rows::{Row, Rows};
 use super::view::{
     ActivationView, Answered, AskView, EntityView, Entry, HopperView, Pruned, Rest, Roll, Sent,
     StatusView, Stepped, Waiting,
 };
-use crate::model::{ActivationId, AskId, EntityName, MessageId, RunId, Seq};
+use crate::model::{self, ActivationId, AskId, EntityName, MessageId, RunId, Seq};
 
 /// Why a request was not carried out. Nothing was changed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
@@ -26,6 +27,13 @@ pub enum Refusal {
         "the runtime went away before it answered, so this may or may not have been done; `garden status` shows how things stand"
     )]
     Lost,
+}
+
+impl Refusal {
+    /// For a request that does no harm if it is carried out twice.
+    pub fn of_repeatable(self) -> Self {
+        if self == Self::Lost { Self::Stopped } else { self }
+    }
 }
 
 pub type Respond = oneshot::Sender<Result<Response, Refusal>>;
@@ -106,6 +114,9 @@ requests! {
     Files => Vec<NamedFile>,
     Reshow => (),
     Prune => Pruned,
+    Menu => Option<MenuView>,
+    Offer => Sent,
+    Outlook => Box<RunView>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -262,4 +273,21 @@ pub struct Settle {
     pub run: Option<RunId>,
     /// Wait for the other runs too.
     pub whole_garden: bool,
+}
+
+/// The methods that can be called. There is no answer if this is still their edition.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Menu {
+    pub known: Option<u64>,
+}
+
+/// A chirp from a program that works for a person, and may not decide for them. It is refused if a
+/// notice suggests it, if its entity is broken, or if the garden waits to be run for the first time.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Offer(pub model::Chirp);
+
+/// How a run stands now.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Outlook {
+    pub run: String,
 }

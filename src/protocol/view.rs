@@ -19,6 +19,8 @@ pub struct StatusView {
     /// False when no runtime is up, and a short command is looking for itself.
     pub works: bool,
     pub paused: bool,
+    /// It paused because this user has never run it, and it has no console of its own.
+    pub awaits_first_run: bool,
     /// Oldest first.
     pub active: Vec<Active>,
     /// Messages in hoppers that have not started.
@@ -261,6 +263,28 @@ pub struct Rest {
     pub held: Vec<Diagnostic>,
     /// The messages that a person has held.
     pub on_hold: Vec<Waiting>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RestState {
+    Cancelled,
+    Failed,
+    Held,
+    Undecided,
+    Done,
+}
+
+impl Rest {
+    pub fn state(&self) -> RestState {
+        match self {
+            _ if self.cancelled => RestState::Cancelled,
+            _ if !self.failures.is_empty() => RestState::Failed,
+            _ if !self.held.is_empty() || !self.on_hold.is_empty() => RestState::Held,
+            _ if !self.decisions.is_empty() => RestState::Undecided,
+            _ => RestState::Done,
+        }
+    }
 }
 
 /// What pruning dropped.

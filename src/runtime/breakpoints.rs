@@ -49,6 +49,7 @@ impl Runtime {
         if !paused {
             store::trust(self.engine.root());
             store::mark_as_started(self.engine.root());
+            self.is_untried = false;
             self.go_on();
         }
         (self.paused, self.wary, self.breakpoints.hold_the_pause) = (paused, false, false);

@@ -12,6 +12,7 @@ mod ids;
 mod inspect;
 mod jobs;
 mod live;
+mod menu;
 mod opening;
 mod preview;
 mod programs;
@@ -134,6 +135,8 @@ pub struct Runtime {
     paused: bool,
     /// Pause rather than run anything, unless the user has sent to the garden by then.
     wary: bool,
+    /// It has paused for that reason, or as a new fork.
+    is_untried: bool,
     warnings: Vec<String>,
 }
 
@@ -185,6 +188,7 @@ impl Runtime {
             unread,
             paused: options.start == Start::Paused,
             wary: options.start == Start::Wary,
+            is_untried: false,
             warnings: [cut_short, warnings].concat(),
         };
         if unread.is_some() {
@@ -192,6 +196,7 @@ impl Runtime {
         }
         if runtime.wary && store::is_unstarted_fork(root) {
             runtime.set_paused(true);
+            runtime.is_untried = true;
         }
         runtime.forget_ended(&changes);
         runtime.follow(&renames);
@@ -345,6 +350,7 @@ impl Runtime {
     fn pause_if_wary(&mut self) {
         if self.wary && (self.engine.is_busy() || self.intake.due().is_some()) {
             self.set_paused(!store::is_trusted(self.engine.root()));
+            self.is_untried = self.paused;
         }
     }
 

@@ -26,6 +26,8 @@ pub(super) struct Programs {
     swaps: Vec<(String, String)>,
     /// What the engine's programs were compiled from.
     source: GardenSource,
+    /// Differs whenever they do, also from one runtime to the next.
+    pub edition: u64,
     /// Why watching failed, until somebody has been warned.
     trouble: Option<String>,
     /// Files changed while an agent ran, and may not have been believed.
@@ -46,6 +48,7 @@ impl Programs {
             watch,
             swaps: options.swaps.clone(),
             source,
+            edition: super::seed(),
             trouble,
             is_in_doubt: false,
             edited_since,
@@ -162,7 +165,10 @@ impl Runtime {
         }
         let garden = match source == self.programs.source {
             true => Ok(self.engine.garden().clone()),
-            false => lower::compile(&source, &self.programs.swaps).map(Into::into),
+            false => {
+                self.programs.edition = super::seed();
+                lower::compile(&source, &self.programs.swaps).map(Into::into)
+            }
         };
         // The entity of a swap may be gone for now. The programs as they were are the safer choice.
         match garden {

@@ -35,6 +35,7 @@ impl Runtime {
         match &request {
             Request::Chirp(_)
             | Request::Begin(_)
+            | Request::Offer(_)
             | Request::Brief(_)
             | Request::Retry(_)
             | Request::Amend(_)
@@ -83,6 +84,9 @@ impl Runtime {
             Request::Preview(request::Preview(id)) => Response::Preview(self.preview(id)?.into()),
             Request::Files(request::Files(ask)) => return self.open_ask(ask).map(Handled::Files),
             Request::Chirp(chirp) => Response::Chirp(self.chirp(chirp, caller)?),
+            Request::Offer(request::Offer(chirp)) => Response::Offer(self.offer(chirp, caller)?),
+            Request::Menu(menu) => Response::Menu(self.menu(menu.known)),
+            Request::Outlook(outlook) => Response::Outlook(self.outlook(&outlook.run)?.into()),
             _ if caller.is_some() => {
                 return Err("a step may send messages and look, but it may not answer, cancel, \
                     retry, step, amend, prune or wait for its own garden"
@@ -141,17 +145,26 @@ impl Runtime {
         request: request::Chirp,
         caller: Option<ActivationId>,
     ) -> Result<Sent, String> {
-        let step = caller.and_then(|id| self.engine.running().get(&id)).cloned();
-        let chirp = self.read(request.message, step.as_ref().map(|step| &step.entity.name))?;
-        let Some(step) = step else {
+        let step = caller.and_then(|id| self.engine.running().get(&id));
+        let chirp = self.read(request.message, step.map(|step| &step.entity.name))?;
+        self.send(chirp, request.key, caller)
+    }
+
+    pub(super) fn send(
+        &mut self,
+        chirp: Chirp,
+        key: Option<String>,
+        caller: Option<ActivationId>,
+    ) -> Result<Sent, String> {
+        let Some(step) = caller.and_then(|id| self.engine.running().get(&id)).cloned() else {
             if fold(&chirp.call.method) == crate::contract::lower::name::RUN {
                 let entity = self.engine.garden().resolve(None, chirp.entity.as_str())?;
                 self.engine.admit_run(entity, &chirp.call.args)?;
             }
             store::trust(self.engine.root());
-            return self.receive(Incoming { key: request.key, ..chirp.into() });
+            return self.receive(Incoming { key, ..chirp.into() });
         };
-        if request.key.is_some() {
+        if key.is_some() {
             return Err(
                 "a step needs no --key: what it sends is sent once, when it succeeds".into()
             );

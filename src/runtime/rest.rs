@@ -82,7 +82,7 @@ impl Runtime {
         Ok(())
     }
 
-    fn rest(&self, only: Option<RunId>) -> Result<Rest> {
+    pub(super) fn rest(&self, only: Option<RunId>) -> Result<Rest> {
         let (engine, state) = (&self.engine, self.engine.state());
         let awaited = only.map(|run| engine.awaited_by(run));
         let concerns = |run: RunId| awaited.as_ref().is_none_or(|runs| runs.contains(&run));

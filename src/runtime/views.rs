@@ -23,6 +23,7 @@ impl Runtime {
             root: self.engine.root().to_owned(),
             works: self.works,
             paused: self.paused,
+            awaits_first_run: self.is_untried && !self.triggers.are_served(),
             active,
             queued: state.hoppers.queued() + state.tallies().map(|tally| tally.held).sum::<usize>(),
             timers: state.timer_count(),

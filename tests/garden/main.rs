@@ -36,6 +36,7 @@ mod kills;
 mod known_faults;
 mod limits;
 mod manual;
+mod mcp;
 mod mending;
 mod neighbours;
 mod orders;

@@ -301,3 +301,23 @@ fn the_tutorials_last_step_works_with_claude() {
     assert!(rig.garden.read("editor/releases.md").ends_with("## 1.2\n- Smaller\n"));
     assert_eq!(cast(&rig.garden), ["claude"]);
 }
+
+#[test]
+#[ignore = "needs the agents"]
+fn claude_calls_a_method_through_mcp() {
+    let program = "# To shout with text\n\n```python\nprint(\"{{text}}\".upper())\n```\n";
+    let garden = Garden::with(&[("team/crier/entity.md", program)]);
+    let call = json!({ "text": "it's $(tea)" });
+    let script = json!([{ "tool": "mcp__garden__team_crier_shout", "args": call, "echo": true }]);
+    let model = Model::start(&garden, script);
+    let claude = |args: &[&str]| {
+        let mut command = Command::new("claude");
+        command.args(args).current_dir(&garden.root).stdin(Stdio::null());
+        // The mock would not search for a tool that is left out of the request.
+        command.env_clear().envs(garden.environment()).env("ENABLE_TOOL_SEARCH", "false");
+        model.serve(command).wait().exits(0)
+    };
+    claude(&["mcp", "add", "garden", "--", crate::support::BINARY, "mcp"]);
+    claude(&["-p", "Shout.", "--allowedTools", "mcp__garden"]).says("IT'S $(TEA)");
+    assert_eq!(garden.methods(), ["shout"]);
+}

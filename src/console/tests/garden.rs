@@ -317,6 +317,7 @@ impl Garden {
             spent: self.spent,
             daily_budget: self.daily_budget,
             paused: self.paused,
+            awaits_first_run: false,
             active: self.active.clone(),
             queued: queued.clone().count(),
             timers: 0,

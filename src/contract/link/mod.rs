@@ -65,6 +65,7 @@ fn component(mut draft: Draft) -> Component {
         file: path.clone(),
         line: declaration.name.place.line,
         kind: declaration.kind,
+        description: declaration.description.clone(),
         is_inline: unit.top != at,
         diagnostics,
         plan,

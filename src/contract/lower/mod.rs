@@ -14,8 +14,8 @@ pub use methods::name;
 
 use self::network::Network;
 use self::refresh::Upstream;
-use super::{Callee, Component, Course, Kind, Library, Port, Source, Tool};
-use crate::language::{Contract, Garden, GardenSource, Generated, Need};
+use super::{Callee, Component, Course, Kind, Library, Plan, Port, Source, Tool};
+use crate::language::{Contract, Face, Garden, GardenSource, Generated, Need};
 use crate::model::{EntityName, GraphNode};
 
 /// A garden's programs and its contracts. `swaps` are those of `--animate`.
@@ -90,6 +90,21 @@ pub fn needs(component: &Component) -> Vec<Need> {
     tools.chain(skills).chain(variables).collect()
 }
 
+fn face(component: &Component) -> Option<Face> {
+    if component.is_inline || component.is_dependency() || component.kind == Kind::Test {
+        return None;
+    }
+    let described = |ports: fn(&Plan) -> &Vec<Port>| {
+        let ports = component.plan.iter().flat_map(ports);
+        ports.map(|port| (port.name.clone(), port.description.clone())).collect()
+    };
+    Some(Face {
+        description: component.description.clone(),
+        inputs: described(|plan| &plan.inputs),
+        outputs: described(|plan| &plan.outputs),
+    })
+}
+
 fn lower(
     entity: &EntityName,
     component: &Component,
@@ -117,6 +132,7 @@ fn lower(
         persistence: service.and_then(|service| service.persistence),
         judge: None,
         deferred: None,
+        face: face(component),
     };
     let mut diagnostics = component.diagnostics.clone();
     let text = if component.standing.is_some() {

@@ -1,6 +1,7 @@
 //! Gathers each component's sections.
 
 use super::front_matter::FrontMatter;
+use super::item::Item;
 use super::outline::{Part, Topic, parts};
 use super::port::{fallbacks, ports};
 use super::{Equipment, Instance, Template, Trial, Wiring, services, shared, standing};
@@ -25,6 +26,7 @@ pub struct Declared {
 pub struct Declaration {
     pub name: Word,
     pub kind: Kind,
+    pub description: String,
     pub inputs: Vec<Declared>,
     pub outputs: Vec<Declared>,
     pub fallbacks: Vec<String>,
@@ -84,6 +86,7 @@ impl Declaration {
         Self {
             name,
             kind,
+            description: String::new(),
             inputs: Vec::new(),
             outputs: Vec::new(),
             fallbacks: Vec::new(),
@@ -119,6 +122,8 @@ impl Declaration {
             it.trial = Trial::read(part, matter.subject, faults);
             return it;
         }
+        let purpose = part.statements(&[Topic::Description, Topic::Goal]);
+        it.description = purpose.iter().map(Item::whole).collect::<Vec<_>>().join("\n");
         it.delegates = shared::delegates(part);
         it.services = part.place_of(&[Topic::Services]);
         it.listed = services::listed(part, instances, faults);

@@ -21,7 +21,8 @@ macro_rules! topics {
 }
 
 topics! {
-    Guidance "Description" "Strategies" "Memory" "Payload", Invariants "Invariants" "Constraints",
+    Description "Description", Guidance "Strategies" "Memory" "Payload",
+    Invariants "Invariants" "Constraints",
     Requires "Requires", Parameters "Parameters", Ensures "Ensures", Returns "Returns",
     Errors "Errors", Environment "Environment", Runtime "Runtime", Shape "Shape", Tools "Tools",
     Skills "Skills", Execution "Execution", Services "Services", Patterns "Patterns",

@@ -1,6 +1,7 @@
 //! A scratch garden, and the `garden` binary run in it.
 
 mod process;
+mod rpc;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -13,6 +14,7 @@ use serde_json::Value as Json;
 use tempfile::TempDir;
 
 pub use process::{Background, Ran, is_alive};
+pub use rpc::Rpc;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_garden");
 /// Only a hang reaches this. It is no measure of speed.
