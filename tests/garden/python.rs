@@ -114,6 +114,9 @@ fn what_a_step_does_to_streams_signals_and_its_variables_ends_with_it() {
     let meddling = [
         "sys.stdout.close()",
         "sys.stdout.detach()",
+        "import io; sys.stdout = io.TextIOWrapper(sys.stdout.buffer)",
+        "import io; sys.stderr = io.TextIOWrapper(sys.stdout.buffer)",
+        "sys.stdout = os.fdopen(sys.stdout.fileno(), 'w', 1)",
         "sys.stdout.reconfigure(newline='\\r\\n')",
         "sys.stdout.write = len",
         "sys.stdout.buffer.write = len",

@@ -20,6 +20,7 @@ LIBRARY_PATH = [path for path in sys.path if path != os.path.dirname(__file__)]
 STANDARD_LIBRARY = os.path.dirname(os.__file__) + "/"
 STEP_VARIABLES = (b"GARDEN_RUN", b"GARDEN_ATTEMPT", b"GARDEN_KEY")
 STREAM_NAMES = [(name, f"__{name}__") for name in ("stdin", "stdout", "stderr")]
+NO_STREAMS = {name: None for names in STREAM_NAMES for name in names}
 # File times come from a coarse clock, so two writes this close together may look like one.
 CLOCK_TICK_NS = 20_000_000
 
@@ -133,6 +134,8 @@ class Streams:
 
     def restore(self) -> None:
         members = vars(sys)
+        # First, since a step's own stream closes the buffer or descriptor under it when it goes.
+        members.update(NO_STREAMS)
         for number, (name, original) in enumerate(STREAM_NAMES):
             os.dup2(self.descriptors[number], number)
             os.set_blocking(number, True)
