@@ -67,6 +67,34 @@ print(helper.word, "first" in globals(), os.getenv("MARK"), open("pid").read() =
 }
 
 #[test]
+fn a_module_of_one_working_folder_is_not_taken_for_that_of_the_next() {
+    let garden = Garden::of(
+        r#"# To go
+
+Have e do read with folder = a
+Have e do read with folder = b
+
+# To read with folder
+
+```settings
+workdir: {{folder}}
+```
+
+```python
+import os, sys
+sys.path.insert(0, os.getcwd())
+import code_under_test
+effects.append("seen", code_under_test.word)
+```
+"#,
+    );
+    garden.write("e/a/code_under_test.py", "word = 'a'");
+    garden.write("e/b/code_under_test.py", "word = 'b'");
+    garden.reply("do go");
+    assert_eq!(garden.read("e/seen"), "ab");
+}
+
+#[test]
 fn without_python_a_step_says_what_to_install() {
     let garden = Garden::of("# To go\n\n```python\nprint(1)\n```\n");
     let empty = garden.scratch.path().join("no-programs");

@@ -29,7 +29,7 @@ class State:
     def __init__(self) -> None:
         self.folder = os.path.join(os.environ["GARDEN_ROOT"], os.environ["GARDEN_ENTITY"])
         self.environment = Environment()
-        self.modules = OwnModules()
+        self.modules = OwnModules(self.folder)
         self.handlers = Handlers()
         self.streams = Streams()
         self.builtins = dict(vars(builtins))
@@ -43,7 +43,7 @@ class State:
             os.environ["PWD"] = workdir
         self.environment.name_step(run, attempt, key)
         sys.argv = [file]
-        self.modules.forget_if_changed()
+        self.modules.forget_if_changed(workdir or self.folder)
 
     def reset(self) -> None:
         vars(builtins).update(self.builtins)
@@ -148,16 +148,19 @@ class Streams:
 class OwnModules:
     """The imported modules that are not installed libraries, and how their files looked."""
 
-    def __init__(self) -> None:
+    def __init__(self, workdir: str) -> None:
+        self.workdir = workdir
         self.seen = set(sys.modules)
         self.stamps: dict[str, tuple[str, object]] = {}
         self.last_step = time.time_ns()
 
-    def forget_if_changed(self) -> None:
+    def forget_if_changed(self, workdir: str) -> None:
         if len(sys.modules) != len(self.seen):
             self.note_imports()
+        # In another working folder, the same name may mean another file.
+        has_moved, self.workdir = workdir != self.workdir, workdir
         # One module may hold parts of another, so a change to any renews them all.
-        if any(stamp != file_stamp(file) for file, stamp in self.stamps.values()):
+        if has_moved or any(stamp != file_stamp(file) for file, stamp in self.stamps.values()):
             # Native code cannot be loaded twice, so a package that has any stays.
             native = {package(n) for n, (file, _) in self.stamps.items() if file.endswith(".so")}
             for name in self.stamps:
