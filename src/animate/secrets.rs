@@ -21,6 +21,12 @@ impl Secrets {
         Self(set.collect())
     }
 
+    pub fn hidden_in(&self, text: &str) -> String {
+        let mut bytes = text.into();
+        self.hide(&mut bytes, 0);
+        String::from_utf8_lossy(&bytes).into()
+    }
+
     /// Replaces those in `bytes[from..]`, and gives how much of `bytes` can be no part of another.
     pub fn hide(&self, bytes: &mut Vec<u8>, from: usize) -> usize {
         if self.0.is_empty() {

@@ -18,6 +18,7 @@ use super::trouble::{Cause, Trouble};
 use crate::animate::capture::{self, Capture};
 use crate::animate::kept::{Kept, Pipes};
 use crate::animate::pace::Clock;
+use crate::animate::secrets::Secrets;
 use crate::animate::{Finish, Job, Shared, Stop};
 use crate::model::{AgentEvent, Cost, Ending, Price, Stream};
 use crate::process::NOT_FOUND;
@@ -69,7 +70,8 @@ pub async fn run(
         },
     };
     let (cost, model) = (Some(report.cost.priced(order.work.price)), report.model);
-    match (capture::hold(shared, job, &report.message).await, capture.finish().await) {
+    let message = Secrets::of(&job.site.secrets).hidden_in(&report.message);
+    match (capture::hold(shared, job, &message).await, capture.finish().await) {
         (Ok(stdout), Ok(stderr)) => Finish { stdout, stderr, cost, model, ..finish },
         (Err(error), _) | (_, Err(error)) => Finish { cost, model, ..Finish::failed(1, error) },
     }

@@ -14,6 +14,7 @@ use super::restorer::Restorer;
 use super::staging::Staged;
 use super::traffic::Presence;
 use super::{Lot, blocking, gate, some_of};
+use crate::animate::secrets::Secrets;
 use crate::animate::step::{self, Script};
 use crate::animate::{
     EntityLock, Finish, Job, Shared, Stage, Stop, Work, agents, capture, embedded, piped,
@@ -71,6 +72,7 @@ pub async fn run(shared: &Shared, job: &Job, stop: &mut Stop) -> Finish {
     for error in [visited.err(), closed.err()].into_iter().flatten() {
         finish.overrule(Finish::hopeless(error));
     }
+    finish.error = finish.error.map(|error| Secrets::of(&job.site.secrets).hidden_in(&error));
     if !finish.writes.is_empty() {
         finish.lock = Some(EntityLock::Turn(turn, finish.lock.take().map(Box::new)));
     }

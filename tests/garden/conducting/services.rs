@@ -119,6 +119,23 @@ fn what_is_lacking_anywhere_refuses_the_run() {
 }
 
 #[test]
+fn a_variables_value_is_hidden_in_an_agents_last_message_and_in_its_error() {
+    let garden = note("\n### Environment\n\n- `POST_TOKEN`: for posting\n", "");
+    garden.write("note/config.md", "```settings\nanimator: claude\n```\n");
+    let claude = r#"#!/bin/sh
+cat <<END
+{"type":"assistant","message":{"content":[{"type":"text","text":"I tried $POST_TOKEN"}]}}
+{"type":"result","is_error":true,"result":"$POST_TOKEN was refused"}
+END
+"#;
+    garden.install("claude", claude);
+    let mut command = garden.command(&NOTE);
+    command.env("POST_TOKEN", "made-up-value");
+    Background::start(command).wait().exits(1).says("[$POST_TOKEN] was refused");
+    assert!(garden.all_files().values().all(|text| !text.contains("made-up-value")));
+}
+
+#[test]
 fn an_error_in_any_component_refuses_the_run() {
     let garden = review("");
     garden.write("review/post/config.md", "```settings\nretries: many\n```\n");
