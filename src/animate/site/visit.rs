@@ -5,25 +5,21 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::about::{self, Shown};
-use super::checks::Baseline;
 use super::guard::Attempt;
 use super::inspection::{Context, Findings, Inspection};
 use super::ledger::Page;
 use super::place::Place;
 use super::restorer::Restorer;
-use super::staging::Staged;
 use super::traffic::Presence;
-use super::{Lot, blocking, gate, some_of};
+use super::{Lot, blocking};
 use crate::animate::secrets::Secrets;
 use crate::animate::step::{self, Script};
 use crate::animate::{
     EntityLock, Finish, Job, Shared, Stage, Stop, Work, agents, capture, embedded, piped,
 };
 use crate::language::{Protocol, Test};
-use crate::model::{Ending, EntityName, FileEffect, folder};
+use crate::model::Ending;
 use crate::process::Cage;
-use crate::store;
-use crate::workspace::named_in;
 
 const HEARTBEAT: Duration = Duration::from_secs(2);
 
@@ -82,7 +78,7 @@ pub async fn run(shared: &Shared, job: &Job, stop: &mut Stop) -> Finish {
 pub(super) struct Visit<'a> {
     pub shared: &'a Shared,
     pub job: &'a Job,
-    context: Context,
+    pub context: Context,
     presence: Presence<'a>,
 }
 
@@ -171,31 +167,6 @@ impl Visit<'_> {
         gated
     }
 
-    /// Also gives a notice for each `unchanged` glob that is first seen to match nothing.
-    async fn baseline(&self) -> io::Result<(Baseline, Vec<String>)> {
-        let gate = self.job.site.gate.clone();
-        self.with(move |Context { attempt, place, ledger, is_agent, unchanged, .. }| {
-            ledger.visit(&attempt.entity);
-            let mut baseline: Baseline =
-                ledger.get(attempt.key, Page::Baseline)?.unwrap_or_default();
-            let restorable = if is_agent { &unchanged[..] } else { &[] };
-            let added = baseline.extend(&place.workdir, &gate, restorable)?;
-            if !added.is_empty() {
-                ledger.put(attempt.key, Page::Baseline, &baseline)?;
-            }
-            let idle = added.iter().filter(|it| unchanged.contains(it) && baseline.matched_nothing(it));
-            let notice = |glob| {
-                format!(
-                    "`unchanged: {glob}` in a step of {} matched no file, so it guards only against new ones; globs are separated by commas",
-                    attempt.entity
-                )
-            };
-            let notices = idle.map(notice).collect();
-            Ok((baseline, notices))
-        })
-        .await
-    }
-
     async fn animate(&self, stage: &Stage, stop: &mut Stop) -> io::Result<Finish> {
         let Self { shared, job, .. } = *self;
         let (text, ending) = match &job.work {
@@ -242,71 +213,5 @@ impl Visit<'_> {
             Ok(Some(text))
         })
         .await
-    }
-
-    /// Holds the effects to the step's scope, and the step to its gate.
-    async fn judge(
-        &self,
-        finish: &mut Finish,
-        baseline: Arc<Baseline>,
-        stage: &Stage,
-        stop: &mut Stop,
-    ) -> io::Result<()> {
-        let Self { shared, job, .. } = *self;
-        if finish.status != 0 || finish.ending != Ending::Exited {
-            return Ok(());
-        }
-        let effects = match self.effects(finish) {
-            Ok(effects) => effects,
-            Err(why) => {
-                finish.overrule(Finish::failed(1, why));
-                return Ok(());
-            }
-        };
-        if job.site.gate.checks.is_empty() {
-            return Ok(());
-        }
-        if matches!(finish.lock, Some(EntityLock::Shared(_))) {
-            // No other step may read these effects, or commit its own on top of them.
-            finish.lock = None;
-            finish.lock = Some(shared.locks.exclusive(&job.entity).await);
-        }
-        let is_staged = !effects.is_empty();
-        let checked = async {
-            if is_staged {
-                self.with(move |Context { attempt, ledger, .. }| {
-                    let staged = Staged::plan(&attempt.root, &effects)?;
-                    ledger.put(attempt.key, Page::Staged, &(&attempt, staged))?;
-                    Staged::put_in(&attempt.root, &effects)
-                })
-                .await?;
-            }
-            gate::check(shared, job, baseline, &finish.stdout, stage, stop).await
-        };
-        let checked = checked.await;
-        if is_staged {
-            self.with(|Context { attempt, ledger, .. }| {
-                let staged: Option<(Attempt, Staged)> = ledger.get(attempt.key, Page::Staged)?;
-                staged.map(|(_, staged)| staged.take_out(&attempt.root)).transpose()?;
-                ledger.remove(attempt.key, Page::Staged)
-            })
-            .await?;
-        }
-        checked?.into_iter().for_each(|failure| finish.overrule(failure));
-        Ok(())
-    }
-
-    fn effects(&self, finish: &Finish) -> Result<Vec<FileEffect>, String> {
-        let Context { attempt: Attempt { root, entity, .. }, place, .. } = &self.context;
-        let writes = finish.writes.iter().map(|it| (it.path.clone(), it.text.clone(), it.append));
-        let is_entity =
-            |name: &EntityName| named_in(&name.folder(root), folder::ENTITY_FILE).is_some();
-        let effects = store::admit(root, entity, is_entity, writes)?;
-        let Some(scope) = &place.scope else { return Ok(effects) };
-        let paths = effects.iter().map(|effect| &effect.path);
-        match some_of(paths.filter(|path| !scope.allows(&path.under(root)))).as_str() {
-            "" => Ok(effects),
-            outside => Err(format!("effects cannot write outside {}: {outside}", scope.describe())),
-        }
     }
 }
