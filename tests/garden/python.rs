@@ -193,3 +193,41 @@ Do meddle with n = {{n}}
     let pids = garden.lines("e/pids");
     assert!(pids.iter().all(|pid| *pid == pids[0]), "one worker ran them all");
 }
+
+#[test]
+fn a_gated_step_can_be_cancelled_while_it_waits_for_the_lock() {
+    let program = r#"# To hold
+
+```python
+import os, time
+effects.read("entity.md")
+print("x", file=open("held", "w"))
+while not os.path.exists("free"):
+    time.sleep(0.01)
+```
+
+# To write with n
+
+```python
+effects.write("out", "x")
+print("x", file=open("wrote{{n}}", "w"))
+```
+
+```gate
+run: echo {{n}} > judged; sleep 600
+```
+"#;
+    let config = "```settings\nconcurrency: 3\n```\n";
+    let garden = Garden::with(&[("e/entity.md", program), ("e/config.md", config)]);
+    let _serving = garden.serve();
+    garden.chirp("e", "do hold");
+    garden.wait_for_file("e/held");
+    // Both get the shared lock when the reader is done, and then one waits for the other's gate.
+    let runs = [0, 1].map(|n| garden.chirp("e", &format!("do write with n = {n}")));
+    ["e/wrote0", "e/wrote1"].into_iter().for_each(|file| garden.wait_for_file(file));
+    garden.write("e/free", "");
+    garden.wait_for_file("e/judged");
+    let waiting = &runs[usize::from(garden.read("e/judged") == "0\n")];
+    garden.run(&["cancel", waiting]).exits(0);
+    assert_eq!(garden.log()[1]["outcome"], "cancelled");
+}

@@ -67,7 +67,11 @@ impl Visit<'_> {
         if matches!(finish.lock, Some(EntityLock::Shared(_))) {
             // No other step may read these effects, or commit its own on top of them.
             finish.lock = None;
-            finish.lock = Some(shared.locks.exclusive(&job.entity).await);
+            finish.lock = stop.unless(shared.locks.exclusive(&job.entity)).await;
+            if finish.lock.is_none() {
+                finish.overrule(Finish::stopped());
+                return Ok(());
+            }
         }
         let is_staged = !effects.is_empty();
         let checked = async {
