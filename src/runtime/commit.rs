@@ -155,13 +155,4 @@ impl Runtime {
         self.stepping.observe(&entry);
         self.publish(Event::Committed(entry));
     }
-
-    pub(super) fn refuse_everyone(&mut self, reason: &str) {
-        let responses = self.batch.responses.drain(..).map(|(respond, _)| respond);
-        let responses =
-            responses.chain(self.pruning.requests.drain(..).map(|(_, respond)| respond));
-        for respond in responses.chain(self.waiters.drain()).chain(self.stepping.drain()) {
-            respond.send(Err(reason.to_owned().into())).ok();
-        }
-    }
 }

@@ -27,17 +27,16 @@ pub mod socket;
 mod stack;
 mod stepping;
 mod steps;
+mod stopping;
 mod triggers;
+mod turns;
 mod views;
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use futures_util::StreamExt;
-use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use tokio::sync::{broadcast, mpsc, oneshot};
 
@@ -45,9 +44,9 @@ use crate::engine::{Engine, Input};
 use crate::model::{Item, Renames, Stage};
 use crate::process;
 use crate::protocol::{Envelope, Event};
-use crate::store::{self, Fingerprint, Intake, Lock, Passed, Recovered, Store};
+use crate::store::{self, Fingerprint, Intake, Lock, Recovered, Store};
 use crate::telemetry::{Recorder, Telemetry};
-use crate::workspace::{Fence, drop_aside, together};
+use crate::workspace::{Fence, together};
 use breakpoints::Breakpoints;
 use checkpoints::Checkpoints;
 use commit::Batch;
@@ -140,8 +139,6 @@ pub struct Runtime {
     warnings: Vec<String>,
 }
 
-/// Timers are set by the wall clock, which can jump, and the machine can sleep.
-const LONGEST_SLEEP: Duration = Duration::from_secs(5);
 const MOST_WARNINGS: usize = 50;
 
 impl Runtime {
@@ -208,133 +205,6 @@ impl Runtime {
         Ok(runtime)
     }
 
-    /// Works until it is stopped, or until the disk fails it.
-    pub async fn run(mut self) -> Result<()> {
-        let worked = self.work().await;
-        let stopped = match worked {
-            Ok(()) => self.stop().await,
-            Err(error) => Err(error),
-        };
-        if let Err(error) = &stopped {
-            self.refuse_everyone(&format!("the runtime stopped: {error:#}"));
-            self.checkpoints.abandon().await;
-        }
-        self.steps.shut_down().await;
-        // Whoever still waits is told that the runtime has stopped.
-        (self.waiters, self.stepping, self.breakpoints, self.reshowing) = Default::default();
-        self.pruning = Pruning::default();
-        self.socket.close().await;
-        drop_aside((self.engine.into_parts(), self.checkpoints, self.programs));
-        stopped
-    }
-
-    async fn work(&mut self) -> Result<()> {
-        let sleep = tokio::time::sleep(LONGEST_SLEEP);
-        tokio::pin!(sleep);
-        loop {
-            self.attend_to_clock()?;
-            self.pause_if_wary();
-            let has_more = self.begin_steps();
-            self.commit()?;
-            self.answer_steps();
-            self.answer_waiters()?;
-            let has_more = self.prune_some()? || has_more;
-            let deadline = self.deadline();
-            // Setting a timer costs more than a spurious wake-up does.
-            if let Some(deadline) =
-                deadline.filter(|at| sleep.is_elapsed() || *at < sleep.deadline().into_std())
-            {
-                sleep.as_mut().reset(deadline.into());
-            }
-            tokio::select! {
-                _ = &mut self.ports.stop => return Ok(()),
-                Some(envelope) = self.ports.requests.recv() => self.handle(envelope, None)?,
-                Some((envelope, pid)) = self.socket.requests.recv() => {
-                    self.handle(envelope, pid)?;
-                    // Those that came together share a sync.
-                    for _ in 0..self.socket.requests.len() {
-                        let Ok((envelope, pid)) = self.socket.requests.try_recv() else { break };
-                        self.handle(envelope, pid)?;
-                    }
-                }
-                Some(news) = self.steps.next() => self.gather(news).await,
-                Some(whence) = self.breakpoints.attending.next() => self.console_left(whence),
-                Some(reshown) = self.reshowing.next() => self.reshown(reshown)?,
-                Some(disturbance) = self.programs.disturbances.recv() => self.disturbed(disturbance),
-                Some(stimulus) = self.triggers.next() => self.stimulated(stimulus),
-                passed = self.checkpoints.finished() => self.passed(passed?)?,
-                () = &mut sleep, if deadline.is_some() => {}
-                () = tokio::task::yield_now(), if has_more => {}
-            }
-        }
-    }
-
-    fn attend_to_clock(&mut self) -> Result<()> {
-        let is_due = |deadline: Option<Instant>| deadline.is_some_and(|at| at <= Instant::now());
-        if is_due(self.programs.due()) {
-            self.reload()?;
-        }
-        if is_due(self.drops_due()) {
-            self.take_dropped_files()?;
-        }
-        if self.next_tick().is_some_and(|due| due <= Timestamp::now()) {
-            self.decide_surely(Input::Tick);
-        }
-        if is_due(self.triggers_due()) {
-            self.attend_to_triggers()?;
-        }
-        if is_due(self.steps.due()) {
-            self.tend_steps();
-        }
-        if is_due(self.checkpoints.due()) {
-            self.checkpoints.start(self.store.pass());
-        }
-        Ok(())
-    }
-
-    fn next_tick(&self) -> Option<Timestamp> {
-        self.engine.state().next_tick().filter(|_| self.unread.is_none())
-    }
-
-    fn deadline(&mut self) -> Option<Instant> {
-        self.checkpoints.schedule(self.store.is_behind());
-        let timer = self.next_tick().map(instant_of);
-        let parts =
-            [self.programs.due(), self.drops_due(), self.steps.due(), self.checkpoints.due()];
-        parts.into_iter().chain([timer, self.triggers_due()]).flatten().min()
-    }
-
-    /// Leaves everything that the entities need in their folders.
-    async fn stop(&mut self) -> Result<()> {
-        self.steps.stop_all();
-        self.engine.abandon_goal();
-        while let Some(news) = self.steps.next().await {
-            self.hear(news);
-            self.commit()?;
-            self.answer_steps();
-        }
-        // The files must not be left under the name of a folder that has just moved.
-        if self.works && self.has_lost_an_entity() {
-            self.reload()?;
-        }
-        self.remember_own_writes();
-        if self.unread.is_none() {
-            self.decide_surely(Input::Tidy);
-        }
-        self.commit()?;
-        let (state, unread) = (self.engine.state(), self.unread.unwrap_or_default());
-        self.store.journal.note_stop(state.items(), unread, state.next_order())?;
-        // What is removed during an errand might as well have been removed just after it.
-        self.checkpoints.last(&mut self.store, state.items().take_while(|_| self.works)).await?;
-        self.sweep_contracts();
-        Ok(())
-    }
-
-    fn passed(&mut self, Passed { synced, warnings }: Passed) -> Result<()> {
-        warnings.into_iter().for_each(|warning| self.warn(warning));
-        self.store.journal.catch_up(synced)
-    }
-
     fn log_interruptions(&mut self) {
         let started = self.engine.state().items().filter_map(|item| match item {
             Item::Message(message) if matches!(message.stage, Stage::Started { .. }) => {
@@ -365,12 +235,6 @@ impl Runtime {
             self.publish(Event::Warned(warning));
         }
     }
-}
-
-/// When to look at the wall clock again, to be in time for `at`.
-fn instant_of(at: Timestamp) -> Instant {
-    let wait = Duration::try_from(at.duration_since(Timestamp::now())).unwrap_or_default();
-    Instant::now() + wait.min(LONGEST_SLEEP)
 }
 
 /// From the operating system's randomness, which seeds every `RandomState`.

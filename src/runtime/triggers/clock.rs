@@ -12,7 +12,8 @@ use super::Source;
 use crate::engine::{Input, TriggerMark};
 use crate::language::Trigger;
 use crate::model::{Item, RunId};
-use crate::runtime::{Runtime, instant_of};
+use crate::runtime::Runtime;
+use crate::runtime::turns::instant_of;
 
 struct Clock {
     source: Source,
