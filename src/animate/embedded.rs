@@ -11,7 +11,7 @@ use tokio::task::JoinHandle;
 
 use super::capture::{Capture, conclude};
 use super::{FileWrite, Finish, Job, Shared, Stage, Stop};
-use crate::model::{RunId, Stream, fold, limit};
+use crate::model::{RunId, Stream, fold};
 
 /// One attempt at a segment, as an animator is given it.
 #[derive(Clone, Debug)]
@@ -142,12 +142,12 @@ pub(super) async fn run(
     cut_short
 }
 
-async fn succeed(shared: &Shared, job: &Job, output: Output, stop: &mut Stop) -> Finish {
-    let Output { text, writes } = output;
-    if writes.iter().map(|write| write.text.len()).sum::<usize>() > limit::STEP_BYTES {
-        let limit = limit::STEP_BYTES >> 20;
-        return Finish::failed(1, format!("its effects are over the limit of {limit} MiB"));
-    }
+async fn succeed(
+    shared: &Shared,
+    job: &Job,
+    Output { text, writes }: Output,
+    stop: &mut Stop,
+) -> Finish {
     let [mut stdout, stderr] =
         [Stream::Stdout, Stream::Stderr].map(|s| Capture::new(shared, job, s));
     let printed = stdout.append(&text).await.and_then(|()| stdout.show_rest());

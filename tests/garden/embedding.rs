@@ -33,6 +33,7 @@ async fn obey(step: Step) -> Result<Output, StepError> {
         "fail" => Err("as asked".into()),
         "panic" => panic!("as asked"),
         "escape" => Ok(Output::new("").write("../out", "")),
+        "flood" => Ok(Output::new("").write("said", "x".repeat(129 << 20))),
         text => Ok(Output::new(text).write("said", "[").append("said", text).append("said", "]")),
     }
 }
@@ -56,7 +57,12 @@ fn the_example_runs_its_own_animator_a_person_and_a_shell() {
 async fn a_step_fails_alone_and_only_a_good_one_has_effects() {
     let garden = garden(SAY);
     let open = open(&garden, Animators::default().with("RUST", obey)).await;
-    for (it, cause) in [("fail", "as asked"), ("panic", "as asked"), ("escape", "leaves")] {
+    for (it, cause) in [
+        ("fail", "as asked"),
+        ("panic", "as asked"),
+        ("escape", "leaves"),
+        ("flood", "limit of 128 MiB"),
+    ] {
         let Outcome::Failed(why) = outcome(&open, say(it)).await else { panic!("{it} passed") };
         assert!(why.contains(cause), "{why}");
     }
