@@ -9,9 +9,7 @@ use crate::model::{Body, Call, Chirp, Message, MessageId, Record, Resume, fold};
 impl Engine {
     /// With its paths absolute, so that they stay right inside a value that is changed.
     pub fn statement(&self, message: &Message) -> String {
-        let args = message.call.args.iter();
-        let args = args.map(|(name, value)| (name.clone(), (*value.resolve(&self.root)).into()));
-        format!("do {}", Call { method: message.call.method.clone(), args: args.collect() })
+        format!("do {}", message.call.resolved(&self.root))
     }
 
     pub(super) fn edit(&self, id: MessageId, text: &str) -> Result<Record, String> {

@@ -46,7 +46,7 @@ pub use named::Named;
 pub use record::{Change, Detail, Edit, FileEffect, Former, Record};
 pub use renames::{Name, Renames};
 pub use reply::{Bindings, Failure, Reply};
-pub use text::{count, json_fault, lookalike, plain_text, unmarked};
+pub use text::{count, json_fault, last_lines, lookalike, plain_text, unmarked};
 pub use value::{Args, Call, Chirp, Piece, Value, clip};
 
 /// The title of the part of a brief that says what to do now.

@@ -13,6 +13,13 @@ pub fn plain_text(text: &str) -> String {
     }
 }
 
+/// Up to `most` of them, without the space at the end of the text.
+pub fn last_lines(text: &str, most: usize) -> Vec<&str> {
+    let mut lines: Vec<_> = text.trim_end().lines().rev().take(most).collect();
+    lines.reverse();
+    lines
+}
+
 /// What to call a character that word processors and web pages put in place of a plain one.
 pub fn lookalike(character: char) -> Option<&'static str> {
     match character {

@@ -18,6 +18,7 @@ use tokio::task::JoinHandle;
 use crate::model::folder;
 use crate::protocol::wire::{self, ToClient, ToRuntime};
 use crate::protocol::{Envelope, Event, Events, Refusal};
+use crate::workspace::unless_gone;
 
 const NAME: &str = "socket";
 /// How long a stopping runtime waits for its clients to read their last lines.
@@ -70,10 +71,7 @@ impl Server {
         let listen = |root: &PathBuf| {
             let address = Address::of(root)?;
             // The lock is ours, so a socket that is there was left by a runtime that was killed.
-            match fs::remove_file(&address.path) {
-                Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
-                _ => {}
-            }
+            unless_gone(fs::remove_file(&address.path))?;
             let listener = UnixListener::bind(&address.path)?;
             fs::set_permissions(&address.path, Permissions::from_mode(0o600))?;
             io::Result::Ok((address, tokio::spawn(accept(listener, connection))))

@@ -16,7 +16,7 @@ use super::live::{Ear, Live, Report};
 use super::{Options, Runtime, views};
 use crate::animate::{Animators, EntityLock, Finish, Work};
 use crate::engine::{Input, Step, Task};
-use crate::model::{ActivationId, AskId, Call, Ending, Finished};
+use crate::model::{ActivationId, AskId, Call, Ending, Finished, last_lines};
 use crate::protocol::Event;
 use crate::store;
 
@@ -227,8 +227,11 @@ impl Runtime {
         // An agent's standard error is its transcript, and a refused step's is beside the point.
         let complains =
             status != 0 && (error.is_none() || brief.is_none() && ending == Ending::Exited);
-        let complaint =
-            if complains { last_lines(&store::tail(root, &stderr, 2048)) } else { String::new() };
+        let complaint = if complains {
+            last_lines(&store::tail(root, &stderr, 2048), COMPLAINT_LINES).join("\n")
+        } else {
+            String::new()
+        };
         Finished {
             status,
             ending,
@@ -264,9 +267,4 @@ impl Runtime {
         let is_needed = self.steps.animators.has_workers() || !self.steps.jobs.is_empty();
         self.steps.due = is_needed.then(|| Instant::now() + TENDING);
     }
-}
-
-fn last_lines(text: &str) -> String {
-    let lines: Vec<_> = text.trim_end().lines().collect();
-    lines[lines.len().saturating_sub(COMPLAINT_LINES)..].join("\n")
 }

@@ -1,7 +1,7 @@
 //! Copies a folder so that nothing in the copy leads back to it.
 
 use std::fs::{self, File, Metadata, Permissions};
-use std::io::{self, ErrorKind};
+use std::io;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use anyhow::{Context, Result, ensure};
 use tokio::task::yield_now;
 
-use super::real;
+use super::{real, unless_gone};
 use crate::model::folder;
 
 /// All three are absolute, and have no links in them.
@@ -48,13 +48,9 @@ impl Copy<'_> {
                     Ok(())
                 }
             });
-            match done {
-                // A step may be running.
-                Err(error) if error.kind() == ErrorKind::NotFound => {}
-                done => {
-                    done.with_context(|| format!("cannot copy {}", from.join(&name).display()))?
-                }
-            }
+            // A step may be running.
+            unless_gone(done)
+                .with_context(|| format!("cannot copy {}", from.join(&name).display()))?;
             // So that a signal is heard.
             yield_now().await;
         }

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::{git, real};
-use crate::model::folder;
+use crate::model::{folder, unmarked};
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Fence {
@@ -26,7 +26,7 @@ impl Fence {
         let file = root.join(folder::FENCE_FILE);
         let read = || match fs::read_to_string(&file) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            text => anyhow::Ok(Some(serde_json::from_str(text?.trim_start_matches('\u{feff}'))?)),
+            text => anyhow::Ok(Some(serde_json::from_str(unmarked(&text?))?)),
         };
         read().with_context(|| format!("cannot read {}", file.display()))
     }

@@ -24,6 +24,7 @@ mod undo;
 mod watch;
 mod worktree;
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -79,6 +80,11 @@ pub fn find(named: Option<&Path>) -> Result<PathBuf> {
     };
     ensure!(root.to_str().is_some(), "the path {} is not UTF-8", root.display());
     Ok(root)
+}
+
+/// For work on a file that may have been removed already.
+pub fn unless_gone(done: io::Result<()>) -> io::Result<()> {
+    done.or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }
 
 fn is_garden(folder: &Path) -> bool {

@@ -3,12 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use rustix::fs::Access;
 use serde_json::Value as Json;
 
 use super::read_text;
 use crate::language::{Need, quoted};
-use crate::model::{folder, limit};
+use crate::model::{folder, limit, unmarked};
 
 /// Each under the root, and under the home folder.
 const SKILLS: [&str; 6] = [
@@ -31,7 +30,9 @@ const MCP_SETTINGS: [&str; 6] = [
 /// Why the need is not met for the garden at `root`.
 pub fn lack(root: &Path, need: &Need) -> Option<String> {
     let (is_met, name, kind, why) = match need {
-        Need::Program(name) => (is_on_path(name), name, "tool", "is not on the PATH"),
+        Need::Program(name) => {
+            (name == "garden" || which::which(name).is_ok(), name, "tool", "is not on the PATH")
+        }
         Need::McpServer(name) => {
             let is_met = places(root, &MCP_SETTINGS).any(|file| names_server(&file, name));
             (is_met, name, "MCP server", "is in no agent's settings, and not in .mcp.json")
@@ -59,16 +60,10 @@ fn places(root: &Path, names: &[&str]) -> impl Iterator<Item = PathBuf> {
     tops.into_iter().flatten().flat_map(move |top| names.iter().map(move |name| top.join(name)))
 }
 
-fn is_on_path(name: &str) -> bool {
-    let runs = |file: PathBuf| file.is_file() && rustix::fs::access(&file, Access::EXEC_OK).is_ok();
-    let path = env::var_os("PATH").unwrap_or_default();
-    name == "garden" || env::split_paths(&path).any(|folder| runs(folder.join(name)))
-}
-
 fn names_server(file: &Path, name: &str) -> bool {
     let Ok(text) = read_text(file, limit::PROGRAM_BYTES) else { return false };
     let tables = [format!("[mcp_servers.{name}]"), format!("[mcp_servers.\"{name}\"]")];
-    match serde_json::from_str::<Json>(text.trim_start_matches('\u{feff}')) {
+    match serde_json::from_str::<Json>(unmarked(&text)) {
         Ok(settings) => ["mcpServers", "mcp"].iter().any(|key| !settings[key][name].is_null()),
         Err(_) => text.lines().any(|line| tables.iter().any(|it| line.trim().starts_with(it))),
     }

@@ -14,6 +14,7 @@ use super::step::Script;
 use super::{FileWrite, Finish, Job};
 use crate::model::{Call, Digest, folder};
 use crate::process::frame;
+use crate::workspace::unless_gone;
 
 /// The first is the one to run.
 const WORKER: [(&str, &str); 5] = [
@@ -74,10 +75,8 @@ fn install(root: &Path) -> io::Result<PathBuf> {
 pub fn reinstall(root: &Path) -> io::Result<()> {
     let is_own =
         |path: &Path| !path.is_symlink() && WORKER.iter().any(|(name, _)| path.ends_with(name));
-    match clear(&home(root), is_own) {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
-        _ => install(root).map(drop),
-    }
+    unless_gone(clear(&home(root), is_own))?;
+    install(root).map(drop)
 }
 
 /// The code itself goes only to a worker that does not have it among those `known`.

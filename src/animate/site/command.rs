@@ -10,7 +10,7 @@ use super::checks::{Objection, Verdict};
 use crate::animate::kept::Pipes;
 use crate::animate::{Job, Shared, Stage, Stop};
 use crate::language::code::{Code, Dialect, assignments};
-use crate::model::Stream;
+use crate::model::{Stream, last_lines};
 use crate::process::{CANNOT_RUN, NOT_FOUND};
 
 /// How much of the end of its output a refusal quotes.
@@ -64,9 +64,8 @@ pub async fn run(
     kept.end().await;
     let tail = String::from_utf8_lossy(&tail)
         .replace(&*script.path().to_string_lossy(), code.file.as_str());
-    let lines: Vec<_> = tail.trim_end().lines().collect();
-    let lines = lines[lines.len().saturating_sub(TAIL_LINES)..].iter();
-    let tail: String = lines.flat_map(|line| ["\n    ", line]).collect();
+    let tail: String =
+        last_lines(&tail, TAIL_LINES).into_iter().flat_map(|line| ["\n    ", line]).collect();
     Some(match ended? {
         Ok(0) => Ok(()),
         Ok(status @ (CANNOT_RUN | NOT_FOUND)) => {

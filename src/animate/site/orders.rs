@@ -91,7 +91,7 @@ impl Orders {
     pub fn accept(&mut self, root: &Path, Displaced { name, entry, .. }: &Displaced) {
         let name = name.as_path();
         let is_listed = |list: &Snapshot| list.entries().iter().any(|entry| entry.name() == name);
-        let lists = [&mut self.rules, &mut self.replies].into_iter();
+        let lists = [&mut self.rules, &mut self.replies];
         let list = lists.into_iter().find(|list| is_listed(list)).unwrap_or(&mut self.files);
         let others = list.entries().iter().filter(|other| other.name() != name);
         let entry = entry.iter().filter(|_| self.reach.spans(&root.join(name)));

@@ -7,7 +7,7 @@ use super::inspection::Context;
 use super::visit::Visit;
 use crate::animate::{Finish, Job, Work, capture};
 use crate::language::Output;
-use crate::model::{Ending, folder, limit};
+use crate::model::{Ending, folder, limit, unmarked};
 use crate::workspace::read_text;
 
 /// Moves what an earlier attempt left out of the way, so that it cannot pass for this one's work.
@@ -74,8 +74,9 @@ fn read(workdir: &Path, name: &str) -> Option<Result<String, String>> {
         Ok(real) if !real.starts_with(workdir) => {
             Err("it is a link out of the working folder".into())
         }
-        Ok(real) if real.is_file() => read_text(&real, limit::MESSAGE_BYTES)
-            .map(|text| text.trim_start_matches('\u{feff}').trim_end().to_owned()),
+        Ok(real) if real.is_file() => {
+            read_text(&real, limit::MESSAGE_BYTES).map(|text| unmarked(&text).trim_end().to_owned())
+        }
         _ => Err("it is not a file".into()),
     })
 }

@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -16,6 +16,7 @@ use crate::model::{EntityName, folder, limit};
 use crate::protocol::Pruned;
 use crate::store::Journal;
 use crate::store::journal::unsigned;
+use crate::workspace::unless_gone;
 
 const ID_DIGITS: usize = 16;
 const LISTED: usize = 500;
@@ -183,8 +184,4 @@ impl Leftovers {
         }
         Ok(true)
     }
-}
-
-fn unless_gone(done: io::Result<()>) -> io::Result<()> {
-    done.or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }
