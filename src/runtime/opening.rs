@@ -67,9 +67,10 @@ pub(super) fn open(options: &Options, lock: Lock) -> Result<Opened> {
     let layout = Layout::of(root, Depth::Whole);
     let source = layout.source(|_| true);
     let mut programs = Programs::new(options);
-    let (garden, recovered) = programs.watch_while(&layout, source, |source| {
+    let (garden, mut recovered) = programs.watch_while(&layout, source, |source| {
         whole(options, &layout, source, store, written_through)
     })?;
+    recovered.warnings.extend(layout.strays());
     let is_due = |change: &Change| matches!(change, Change::Put(item) if needs_attention(item));
     let is_settled = options.purpose == Purpose::Look
         && stop.is_some()

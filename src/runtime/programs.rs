@@ -175,6 +175,7 @@ impl Runtime {
             Ok(garden) => self.engine.set_garden(garden),
             Err(reason) => self.warn(format!("edits are not taken up: {reason}")),
         }
+        layout.strays().into_iter().for_each(|warning| self.warn(warning));
         self.look_for_renames();
         self.publish(Event::Changed);
         self.programs.cover(&layout, &source, places);

@@ -99,6 +99,8 @@ fn ignore_rules(root: &Path, top: &Listing) -> Option<IncrementalIgnore> {
 pub(super) struct Listing {
     pub folder: String,
     pub names: Vec<String>,
+    /// The files whose names are not UTF-8, in it and in its listed folders of items.
+    pub misnamed: Vec<PathBuf>,
     /// The paths of the folders in it that may be entities.
     folders: Vec<String>,
     /// The names in those of its folders that hold items, as far as they are listed.
@@ -107,10 +109,13 @@ pub(super) struct Listing {
 
 impl Listing {
     pub fn of(root: &Path, folder: &str) -> Self {
-        let (names, folders, kept) = Default::default();
-        let mut listing = Self { folder: folder.to_owned(), names, folders, kept };
+        let (names, misnamed, folders, kept) = Default::default();
+        let mut listing = Self { folder: folder.to_owned(), names, misnamed, folders, kept };
         for file in fs::read_dir(root.join(folder)).into_iter().flatten().flatten() {
-            let Ok(name) = file.file_name().into_string() else { continue };
+            let Ok(name) = file.file_name().into_string() else {
+                listing.misnamed.push(file.path());
+                continue;
+            };
             if file.file_type().is_ok_and(|kind| kind.is_dir()) {
                 listing.folders.push(listing.path(&name));
             }
@@ -132,6 +137,7 @@ impl Listing {
             let is_entity = if depth == Depth::Whole || kept == folder::INBOX {
                 let inner = Self::of(root, path);
                 let is_entity = inner.find(folder::ENTITY_FILE).is_some();
+                listing.misnamed.extend(inner.misnamed);
                 listing
                     .kept
                     .extend(folder::OF_ITEMS.contains(&kept).then_some((kept, inner.names)));

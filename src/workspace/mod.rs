@@ -18,6 +18,7 @@ mod saved;
 mod scaffold;
 mod settling;
 mod snapshot;
+mod strays;
 mod threads;
 mod tree;
 mod undo;

@@ -14,7 +14,7 @@ use crate::model::{EntityName, folder};
 pub enum Disturbance {
     /// A program or a config is being edited.
     Program,
-    /// A folder came or went, or events were lost.
+    /// A folder came or went, a name is not UTF-8, or events were lost.
     Folders,
     Dropped {
         entity: EntityName,
@@ -96,7 +96,8 @@ impl Cover {
 }
 
 fn classify(root: &Path, path: &Path, kind: EventKind) -> Option<Disturbance> {
-    let name = path.file_name()?.to_str()?;
+    // Listing the garden again warns of a name that cannot be read.
+    let Some(name) = path.file_name()?.to_str() else { return Some(Disturbance::Folders) };
     let parent = path.parent()?;
     let is_in =
         |folder: &str| parent.file_name().is_some_and(|name| name.eq_ignore_ascii_case(folder));

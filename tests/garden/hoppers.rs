@@ -1,6 +1,8 @@
 //! Dropped files, broken entities and programs that are edited while the garden runs.
 
+use std::ffi::OsStr;
 use std::fs;
+use std::os::unix::ffi::OsStrExt;
 
 use crate::calls::printing;
 use crate::support::{Garden, column, text, wait_until};
@@ -32,6 +34,28 @@ fn a_served_garden_takes_files_as_they_come_and_the_same_name_again() {
     }
     garden.write("e/hopper/written.md", "Do note with n = 4");
     wait_until("the note", || garden.lines("e/notes") == ["1", "2", "3", "4"]);
+}
+
+#[test]
+fn what_is_not_read_because_of_its_name_is_warned_of() {
+    let garden = Garden::of(NOTE);
+    let write = |path: &[u8]| {
+        let file = garden.root.join(OsStr::from_bytes(path));
+        fs::create_dir_all(file.parent().unwrap()).unwrap();
+        fs::write(file, "Do note with n = 1").unwrap();
+    };
+    write(b"e/caf\xe9.md");
+    assert_eq!(garden.run(&["status"]).exits(0).stderr, "");
+    write(b"e/Hopper/1.md");
+    write(b"e/methods/caf\xe9.md");
+    write(b"caf\xe9/entity.md");
+    for command in ["run", "status"] {
+        let ran = garden.run(&[command]).exits(0).says("e/Hopper/ is not read");
+        ran.says("e/methods/caf\u{fffd}.md is not read").says("caf\u{fffd} is not read");
+    }
+    let serving = garden.serve();
+    write(b"e/hopper/caf\xe9.md");
+    serving.wait_for("e/hopper/caf\u{fffd}.md is not read");
 }
 
 #[test]
