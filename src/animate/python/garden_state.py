@@ -114,7 +114,7 @@ class Handlers:
 
 
 class Stream(io.TextIOWrapper):
-    def reconfigure(self, **changes: Any) -> None:  # type: ignore[override]
+    def reconfigure(self, **changes: Any) -> None:
         self.is_reconfigured = True
         super().reconfigure(**changes)
 

@@ -1,5 +1,7 @@
 """A warm Python that runs the steps of one entity, one after another."""
 
+# ruff: noqa: E402 (the imports need the settings above them)
+
 from __future__ import annotations
 
 import os
