@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use crate::model::Reply;
-use crate::protocol::{AskView, Rest};
+use crate::protocol::{AskView, Rest, RestState};
 use crate::store::reply_text;
 
 /// What [`Garden::wait`](super::Garden::wait) finds.
@@ -40,18 +40,19 @@ pub struct Decision {
 
 impl Outcome {
     pub(super) fn of(rest: Rest, root: &Path) -> Result<Self> {
-        Ok(if rest.cancelled {
-            Self::Cancelled
-        } else if let Some((_, failure)) = rest.failures.first() {
-            Self::Failed(failure.to_string())
-        } else if let Some(problem) = rest.held.first() {
-            Self::Held(crate::language::render(problem, false))
-        } else if let Some(held) = rest.on_hold.first() {
-            Self::Held(format!("a person has held a message to {}", held.entity))
-        } else if !rest.decisions.is_empty() {
-            Self::Undecided(rest.decisions.into_iter().map(decision).collect())
-        } else {
-            Self::Done(rest.reply.map_or(Ok(String::new()), |reply| text(reply, root))?)
+        Ok(match rest.state() {
+            RestState::Cancelled => Self::Cancelled,
+            RestState::Failed => Self::Failed(rest.failures[0].1.to_string()),
+            RestState::Held => Self::Held(match rest.held.first() {
+                Some(problem) => crate::language::render(problem, false),
+                None => format!("a person has held a message to {}", rest.on_hold[0].entity),
+            }),
+            RestState::Undecided => {
+                Self::Undecided(rest.decisions.into_iter().map(decision).collect())
+            }
+            RestState::Done => {
+                Self::Done(rest.reply.map_or(Ok(String::new()), |reply| text(reply, root))?)
+            }
         })
     }
 }
