@@ -21,8 +21,8 @@ pub use cage::{Cage, Layer};
 pub use handle::{Control, Exit, Keeper, Role};
 pub use keeper::keep;
 pub use os::{
-    Confinement, SCRIPT_PATH, alias, ancestors, bind_to_parent, boot_id, bytes_written,
-    confinement, file_time, is_asleep, signal_descendant, sync_file_system,
+    SCRIPT_PATH, alias, ancestors, bind_to_parent, boot_id, bytes_written, confinement, file_time,
+    is_asleep, signal_descendant, sync_file_system,
 };
 
 use crate::model::folder;

@@ -17,7 +17,7 @@ use rustix::net::{RecvFlags, SendFlags};
 use rustix::process::{self, Pid, Signal};
 use rustix::time::{ClockId, clock_gettime};
 
-pub use confine::{Confinement, confinement, enter_cage};
+pub use confine::{confinement, enter_cage};
 
 /// The other end of a socket will send no more, though there may be more to read.
 pub const PEER_CLOSED: PollFlags = PollFlags::RDHUP;
