@@ -32,11 +32,8 @@ impl Runtime {
         if let Some(tail) = self.steps.printed(id, bytes) {
             return Ok(tail);
         }
-        let record = self.store.journal.record_of(id).map_err(self.unreadable())?;
-        let detail = record
-            .ok_or_else(|| format!("there is no activation {id}"))?
-            .detail
-            .unwrap_or_default();
+        let detail = self.store.journal.detail_of(id).map_err(self.unreadable())?;
+        let detail = detail.ok_or_else(|| format!("there is no activation {id}"))?;
         if detail.brief.is_some() {
             // An agent's transcript ends with its reply already.
             let [transcript, reply] = [&detail.stderr, &detail.stdout]

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use rusqlite::{OptionalExtension, Row, named_params};
 
 use super::journal::{Journal, signed, unsigned};
-use crate::model::{ActivationId, Digest, MethodText, Moment, Record, RunId, Seq};
+use crate::model::{ActivationId, Detail, Digest, MethodText, Moment, Record, RunId, Seq};
 
 pub struct Selection {
     pub run: Option<RunId>,
@@ -102,13 +102,26 @@ impl Journal {
     }
 
     pub fn record_of(&self, id: ActivationId) -> Result<Option<Record>> {
+        self.row_of(id, |row| Ok(Record { moment: json(row, 0)?, ..json(row, 1)? }))
+    }
+
+    /// Much quicker than the whole record, for a step that sent many messages.
+    pub fn detail_of(&self, id: ActivationId) -> Result<Option<Detail>> {
+        #[derive(serde::Deserialize)]
+        struct Rest {
+            detail: Option<Detail>,
+        }
+        self.row_of(id, |row| Ok(json::<Rest>(row, 1)?.detail.unwrap_or_default()))
+    }
+
+    fn row_of<T>(&self, id: ActivationId, read: fn(&Row) -> Result<T>) -> Result<Option<T>> {
         let mut select = self.db.prepare_cached(
             "SELECT moment, rest FROM by_activation JOIN records USING (seq)
              WHERE by_activation.activation = ?1
              UNION ALL SELECT moment, rest FROM records WHERE seq > ?2 AND activation = ?1",
         )?;
         let mut rows = select.query([signed(id.0), self.indexed.cast_signed()])?;
-        rows.next()?.map(|row| Ok(Record { moment: json(row, 0)?, ..json(row, 1)? })).transpose()
+        rows.next()?.map(read).transpose()
     }
 
     pub fn text(&self, digest: Digest) -> Result<Option<MethodText>> {

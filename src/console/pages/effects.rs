@@ -6,7 +6,10 @@ use ratatui::text::{Line, Span};
 use super::{Lines, abridged};
 use crate::console::text::{diff, hang, paragraphs, wrap};
 use crate::console::theme::Theme;
-use crate::protocol::{ActivationView, FileDiff};
+use crate::protocol::{ActivationView, FileDiff, Progress};
+
+/// One step can send 100,000.
+const MOST_SENT: usize = 500;
 
 pub fn lines(view: &ActivationView, theme: &Theme, width: usize) -> Lines {
     let verb = |verb| Line::from(Span::styled(format!("{verb} "), theme.accent.bold()));
@@ -23,9 +26,15 @@ pub fn lines(view: &ActivationView, theme: &Theme, width: usize) -> Lines {
             Err(why) => paragraphs(why, theme.muted, width),
         });
     }
-    for chirp in &view.sent {
+    for chirp in view.sent.iter().take(MOST_SENT) {
         let sent = format!("{} do {}", chirp.entity, chirp.call.clipped());
         lines.extend(hang(verb("sent"), sent, width));
+    }
+    if let (more @ 1.., Progress::Finished { activation, .. }) =
+        (view.sent.len().saturating_sub(MOST_SENT), &view.progress)
+    {
+        let rest = format!("… and {more} more, which garden show {} lists", activation.id.short());
+        lines.extend(paragraphs(&rest, theme.muted, width));
     }
     lines
 }
