@@ -67,8 +67,8 @@ impl Checkpoints {
             self.finished().await?;
         }
         let mirror = self.mirror.as_mut().context("an earlier pass over the files failed")?;
-        let mut pass = store.pass();
-        if mirror.restore(&mut pass, items) || store.is_behind() {
+        let pass = store.pass();
+        if mirror.restore(&pass, items) || store.is_behind() {
             store.journal.catch_up(mirror.run(pass, true)?.synced)?;
         }
         Ok(())

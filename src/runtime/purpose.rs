@@ -83,7 +83,7 @@ impl Purpose {
                 return None;
             }
             // The last in line, which may have been put there by hand.
-            files.extend(ItemFile::all(layout, entity, folder::HOPPER).pop());
+            files.extend(ItemFile::all(layout, entity, folder::HOPPER).last());
             with_more = [entity].into();
         }
         files.extend(

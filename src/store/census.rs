@@ -11,6 +11,7 @@ use crate::model::{Digest, Item, Seq};
 use crate::workspace::in_parallel;
 
 const ITEMS_A_ROW: usize = 256;
+const DIGESTS_A_PART: usize = 16;
 
 /// Of a set of items. That of a union is the exclusive or of its parts'.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -19,8 +20,12 @@ pub struct Fingerprint(u64);
 impl Fingerprint {
     fn with<'a>(self, items: impl IntoIterator<Item = &'a Item>) -> Result<Self> {
         let digest = |item: &&Item| serde_json::to_vec(item).map(Digest::of);
-        let mut digests = in_parallel(&Vec::from_iter(items), digest).into_iter();
-        digests.try_fold(self, |sum, digest| Ok(Self(sum.0 ^ digest?.0)))
+        let part =
+            |items: &&[&Item]| items.iter().try_fold(0, |sum, it| digest(it).map(|it| sum ^ it.0));
+        let items = Vec::from_iter(items);
+        let mut parts =
+            in_parallel(&Vec::from_iter(items.chunks(DIGESTS_A_PART)), part).into_iter();
+        parts.try_fold(self, |sum, part| Ok(Self(sum.0 ^ part?)))
     }
 
     fn store(self, db: &Connection) -> Result<()> {

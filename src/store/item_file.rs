@@ -6,10 +6,11 @@ use std::path::Path;
 use anyhow::Context;
 use serde_json::{Value as Json, json};
 
+use super::backlog::Stale;
 use super::overwrite;
 use crate::language::{last_json_inset, parse_message};
 use crate::model::{
-    Body, EntityName, FORMAT, GardenPath, Item, ItemKey, Ledger, Mark, Message, ReturnTo, Stage,
+    Body, EntityName, FORMAT, GardenPath, Item, ItemKey, Ledger, Message, Name, ReturnTo, Stage,
     folder, json_fault, limit, plain_text,
 };
 use crate::workspace::{Layout, read_text};
@@ -17,21 +18,32 @@ use crate::workspace::{Layout, read_text};
 const FENCE: &str = "\n```json\n";
 
 pub(super) fn path(item: &Item) -> GardenPath {
-    let waiting = |kind: &str, id: u64| format!("{}/{kind}-{id:016x}.md", folder::WAITING);
-    item.entity().file(&match item {
+    path_of(item.key(), item.entity(), place_in_line(item))
+}
+
+/// `None` unless it is in a hopper or an inbox.
+pub(super) fn place_in_line(item: &Item) -> Option<u64> {
+    match item {
         Item::Message(message) if matches!(message.stage, Stage::Ready | Stage::Started { .. }) => {
-            format!("{}/{:09}-{}.md", folder::HOPPER, message.order, message.id)
+            Some(message.order)
         }
-        Item::Ask(ask) => format!("{}/{:09}-{}.md", folder::INBOX, ask.order, ask.id),
-        Item::Message(message) => waiting("message", message.id.0),
-        Item::Frame(frame) => waiting("frame", frame.id.0),
-        Item::Return(returned) => {
-            waiting(&format!("return-{}", returned.to.call), returned.to.frame.0)
-        }
-        Item::Ledger(ledger) => waiting("spending", ledger.id.0),
-        Item::Run(run) => waiting("run", run.id.0),
-        Item::Text(text) => waiting("method", text.digest.0),
-        Item::Mark(mark) => waiting("mark", Mark::key(&mark.entity, &mark.name).0),
+        Item::Ask(ask) => Some(ask.order),
+        _ => None,
+    }
+}
+
+pub(super) fn path_of(key: ItemKey, entity: &EntityName, order: Option<u64>) -> GardenPath {
+    let waiting = |kind: &str, id: u64| format!("{}/{kind}-{id:016x}.md", folder::WAITING);
+    entity.file(&match (key, order) {
+        (ItemKey::Message(id), Some(order)) => format!("{}/{order:09}-{id}.md", folder::HOPPER),
+        (ItemKey::Ask(id), _) => format!("{}/{:09}-{id}.md", folder::INBOX, order.unwrap_or(0)),
+        (ItemKey::Message(id), None) => waiting("message", id.0),
+        (ItemKey::Frame(id), _) => waiting("frame", id.0),
+        (ItemKey::Return(to), _) => waiting(&format!("return-{}", to.call), to.frame.0),
+        (ItemKey::Ledger(id), _) => waiting("spending", id.0),
+        (ItemKey::Run(id), _) => waiting("run", id.0),
+        (ItemKey::Text(digest), _) => waiting("method", digest.0),
+        (ItemKey::Mark(digest), _) => waiting("mark", digest.0),
     })
 }
 
@@ -71,19 +83,23 @@ pub(super) fn list(
 /// A file that the runtime named.
 pub struct ItemFile<'a> {
     pub entity: &'a EntityName,
-    pub(super) key: Option<ItemKey>,
+    key: Option<ItemKey>,
     pub(super) path: GardenPath,
 }
 
 impl<'a> ItemFile<'a> {
     /// Those that `entity` has in one of its folders.
-    pub fn all(layout: &Layout, entity: &'a EntityName, kept: &str) -> Vec<Self> {
+    pub fn all(layout: &Layout, entity: &'a EntityName, kept: &str) -> impl Iterator<Item = Self> {
         let names = layout.names_in(entity, kept);
-        let file = |name: &String| {
+        (0..names.len()).filter_map(move |place| {
+            let name = Some(&names[place]).filter(|name| folder::is_item_file(name))?;
             let path = GardenPath::new(&[entity.as_str(), kept, name].join("/"));
-            Self { entity, key: key(kept, name), path }
-        };
-        names.iter().filter(|name| folder::is_item_file(name)).map(file).collect()
+            Some(Self { entity, key: key(kept, name), path })
+        })
+    }
+
+    pub(super) fn key_among(&self, stale: &Stale) -> Option<ItemKey> {
+        self.key.filter(|key| stale.contains_key(key))
     }
 
     pub(super) fn read(&self, root: &Path) -> Result<(Item, EntityName), Unreadable> {
@@ -188,5 +204,11 @@ pub fn parse(text: &str, entity: &EntityName) -> Result<(Item, EntityName), Unre
         fields.extend([("method".into(), json!(call.method)), ("args".into(), json!(call.args))]);
     }
     let written_in = fields.insert("entity".into(), json!(entity)).unwrap_or_default();
-    Ok((serde_json::from_value(item)?, serde_json::from_value(written_in)?))
+    let mut item: Item = serde_json::from_value(item)?;
+    // The items of one entity share its name.
+    item.visit_names(&mut |name| match name {
+        Name::Entity(name) if name == entity => name.clone_from(entity),
+        _ => {}
+    });
+    Ok((item, serde_json::from_value(written_in)?))
 }

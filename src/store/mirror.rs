@@ -3,7 +3,7 @@
 //! Files are written in place. One that a crash tears has a record after the checkpoint, which
 //! gives its whole value again.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -11,8 +11,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
+use super::backlog::Backlog;
+use super::whereabouts::{Files, Whereabouts};
 use super::{applied, item_file};
-use crate::model::{EntityName, GardenPath, Item, ItemKey, Renames, Seq, folder};
+use crate::model::{EntityName, GardenPath, Item, Renames, Seq, folder};
 use crate::process::sync_file_system;
 use crate::workspace::in_parallel;
 
@@ -21,10 +23,12 @@ const FEW: usize = 64;
 const SELDOM: Duration = Duration::from_secs(3);
 /// Past this, syncing the whole file system is quicker, though it waits for others' writes too.
 const MANY: usize = 500;
+/// Past this, their names are not even kept.
+const COUNTLESS: usize = 20_000;
 
 pub struct Pass {
     pub(super) through: Seq,
-    pub(super) items: HashMap<ItemKey, Option<Item>>,
+    pub(super) items: Backlog,
     /// Effects and replies, which are written but not synced.
     pub(super) files: HashSet<GardenPath>,
     pub(super) suspect: HashSet<EntityName>,
@@ -39,9 +43,9 @@ pub struct Passed {
 
 pub struct Mirror {
     root: PathBuf,
-    /// Where each item's file is. A crash while a message changes folders leaves it in two.
-    pub(super) files: HashMap<ItemKey, Vec<GardenPath>>,
-    unsynced: HashSet<GardenPath>,
+    pub(super) files: Whereabouts,
+    /// `None` if they are countless.
+    unsynced: Option<HashSet<GardenPath>>,
     /// Those that have gained or lost a file since the last sync.
     folders: HashSet<PathBuf>,
     synced: Instant,
@@ -49,12 +53,8 @@ pub struct Mirror {
 
 impl Mirror {
     pub(super) fn new(root: &Path) -> Self {
-        let (files, unsynced, folders) = Default::default();
+        let ((files, folders), unsynced) = (Default::default(), Some(HashSet::new()));
         Self { root: root.to_owned(), files, unsynced, folders, synced: Instant::now() }
-    }
-
-    pub(super) fn found(&mut self, key: ItemKey, path: GardenPath) {
-        self.files.entry(key).or_insert_with(|| Vec::with_capacity(1)).push(path);
     }
 
     /// The last runtime may have removed files from them, and not synced that.
@@ -64,25 +64,21 @@ impl Mirror {
 
     /// Adds to the pass those of `items` whose files somebody has removed while the runtime ran.
     /// Says whether the pass has any item to write.
-    pub fn restore<'a>(&self, pass: &mut Pass, items: impl Iterator<Item = &'a Item>) -> bool {
+    pub fn restore<'a>(&self, pass: &Pass, items: impl Iterator<Item = &'a Item>) -> bool {
         let lost = in_parallel(&Vec::from_iter(items), |&item| {
-            let mut files = self.files.get(&item.key()).into_iter().flatten();
-            (!files.any(|file| file.under(&self.root).exists())).then_some(item)
+            let files = self.files.of(item.key());
+            (!files.iter().any(|file| file.under(&self.root).exists())).then_some(item)
         });
-        pass.items.extend(lost.into_iter().flatten().map(|item| (item.key(), Some(item.clone()))));
-        !pass.items.is_empty()
+        let mut items = pass.items.items();
+        items.extend(lost.into_iter().flatten().map(|item| (item.key(), Some(item.clone()))));
+        !items.is_empty()
     }
 
     pub fn run(&mut self, pass: Pass, must_sync: bool) -> Result<Passed> {
         pass.files.into_iter().for_each(|path| self.touched(path, true));
-        for renames in &pass.moved {
-            for files in self.files.values_mut() {
-                let moved = files.iter().map(|file| renames.path(file));
-                files.extend(moved.filter(|moved| !files.contains(moved)).collect::<Vec<_>>());
-            }
-        }
-        for (key, item) in pass.items {
-            let mut obsolete = self.files.remove(&key).unwrap_or_default();
+        pass.moved.iter().for_each(|renames| self.files.follow(renames));
+        while let Some((key, item)) = pass.items.next() {
+            let mut obsolete = self.files.take(key);
             if let Some(item) = item {
                 let path = item_file::path(&item);
                 if pass.suspect.contains(item.entity()) && path.under(&self.root).is_symlink() {
@@ -90,7 +86,7 @@ impl Mirror {
                 }
                 item_file::write(&self.root, &item)?;
                 obsolete.retain(|old| *old != path);
-                self.files.insert(key, vec![path.clone()]);
+                self.files.add(key, Files::of(&item, path.clone()));
                 self.touched(path, true);
             }
             for path in obsolete {
@@ -100,16 +96,16 @@ impl Mirror {
         }
         let warnings =
             pass.suspect.iter().flat_map(|entity| self.set_aside_strangers(entity)).collect();
-        let is_time = must_sync || self.unsynced.len() <= FEW || self.synced.elapsed() >= SELDOM;
+        let are_few = self.unsynced.as_ref().is_some_and(|files| files.len() <= FEW);
+        let is_time = must_sync || are_few || self.synced.elapsed() >= SELDOM;
         let synced = is_time.then(|| self.sync().map(|()| pass.through)).transpose();
         Ok(Passed { synced: synced.inspect_err(|_| applied::withdraw(&self.root))?, warnings })
     }
 
     /// Hides the item files that the runtime did not write, which the next one would believe.
     fn set_aside_strangers(&self, entity: &EntityName) -> Vec<String> {
-        let strangers = item_file::list(&self.root, entity).filter(|(key, path)| {
-            key.and_then(|key| self.files.get(&key)).is_none_or(|ours| !ours.contains(path))
-        });
+        let strangers = item_file::list(&self.root, entity)
+            .filter(|(key, path)| key.is_none_or(|key| !self.files.of(key).contains(path)));
         let hide = |(_, path): (_, GardenPath)| {
             let file = path.under(&self.root);
             match fs::rename(&file, file.with_extension("set-aside")) {
@@ -124,23 +120,25 @@ impl Mirror {
 
     fn touched(&mut self, path: GardenPath, exists: bool) {
         self.folders.extend(Path::new(path.as_str()).parent().map(Path::to_owned));
+        let Some(unsynced) = &mut self.unsynced else { return };
         if exists {
-            self.unsynced.insert(path);
+            unsynced.insert(path);
         } else {
-            self.unsynced.remove(&path);
+            unsynced.remove(&path);
         }
+        self.unsynced.take_if(|files| files.len() > COUNTLESS);
     }
 
     fn sync(&mut self) -> Result<()> {
         let (files, folders) =
-            (std::mem::take(&mut self.unsynced), std::mem::take(&mut self.folders));
+            (self.unsynced.replace(HashSet::new()), std::mem::take(&mut self.folders));
         // Any folder on the way may be new, too.
         let folders: BTreeSet<_> = folders.iter().flat_map(|folder| folder.ancestors()).collect();
-        if files.len() + folders.len() > MANY {
-            sync_file_system(&self.root).context("cannot sync the garden's files")?;
-        } else {
+        if let Some(files) = files.filter(|files| files.len() + folders.len() <= MANY) {
             let files = files.iter().map(|file| Path::new(file.as_str()));
             files.chain(folders).try_for_each(|path| sync(&self.root.join(path)))?;
+        } else {
+            sync_file_system(&self.root).context("cannot sync the garden's files")?;
         }
         self.synced = Instant::now();
         Ok(())

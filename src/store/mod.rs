@@ -5,6 +5,7 @@
 //! replayed over them. A crash, a moved garden and a deleted `.garden/` all recover that one way.
 
 mod applied;
+mod backlog;
 mod bounds;
 mod census;
 mod database;
@@ -27,8 +28,9 @@ mod seal;
 mod transfer;
 mod trust;
 mod wal;
+mod whereabouts;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -52,15 +54,20 @@ pub use renames::{are_noted, renamed_folders};
 pub use replay::keep_conflict;
 pub use trust::{is_trusted, is_unstarted_fork, mark_as_started, trust};
 
-use crate::model::{Change, EntityName, GardenPath, Item, ItemKey, Record, Renames, Seq};
+use crate::model::{Change, EntityName, GardenPath, Item, Record, Renames, Seq};
 use applied::Applied;
+use backlog::{Backlog, Reach, Stale};
+
+/// A pass over more items than this takes so long that many have changed again before their turn.
+const LONG_PASS: usize = 5_000;
 
 pub struct Store {
     root: PathBuf,
     pub journal: Journal,
     applied: Applied,
-    /// Items whose files are behind. `None` is one that is gone.
-    stale: HashMap<ItemKey, Option<Item>>,
+    /// Items whose files are behind.
+    stale: Stale,
+    long_pass: Reach,
     /// Written, but not synced.
     unsynced: HashSet<GardenPath>,
     /// Entities whose item files an agent could have written.
@@ -117,10 +124,12 @@ impl Store {
         let replies = record.replies.iter().map(|(path, _)| path);
         self.unsynced.extend(effects.chain(replies).chain(&record.taken).cloned());
         for change in &record.changes {
-            match change {
-                Change::Put(item) => self.stale.insert(item.key(), Some(item.clone())),
-                Change::Drop(key) => self.stale.insert(*key, None),
+            let (key, item) = match change {
+                Change::Put(item) => (item.key(), Some(item.clone())),
+                Change::Drop(key) => (*key, None),
             };
+            self.long_pass.strike(key);
+            self.stale.insert(key, item);
         }
     }
 
@@ -151,9 +160,13 @@ impl Store {
 
     /// The work that brings the files up to date. Report its success to [`Journal::catch_up`].
     pub fn pass(&mut self) -> Pass {
+        // The files of a suspect entity must all be put right before the pass looks for strangers.
+        let may_skip = self.stale.len() > LONG_PASS && self.suspect.is_empty();
+        let items = Backlog::new(std::mem::take(&mut self.stale));
+        self.long_pass = if may_skip { items.reach() } else { Reach::default() };
         Pass {
             through: self.journal.head(),
-            items: std::mem::take(&mut self.stale),
+            items,
             files: std::mem::take(&mut self.unsynced),
             suspect: std::mem::take(&mut self.suspect),
             moved: std::mem::take(&mut self.moved),

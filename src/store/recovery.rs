@@ -9,12 +9,16 @@ use anyhow::{Result, bail};
 use indexmap::IndexMap;
 
 use super::item_file::{ItemFile, Unreadable};
+use super::whereabouts::Files;
 use super::{Applied, Journal, Lock, Mirror, Store, effects, renames, replay};
 use crate::model::{
     Body, Change, Edit, EntityName, FORMAT, FileEffect, GardenPath, Item, Record, Renames, Reply,
     Seq, folder,
 };
 use crate::workspace::{Layout, in_parallel};
+
+/// Bounds the memory that reading takes, beyond that of the items.
+const READ_AT_ONCE: usize = 8_192;
 
 pub struct Recovered {
     pub store: Store,
@@ -35,12 +39,13 @@ impl Store {
             // Python does not sync its compiled files, and trusts a torn one.
             fs::remove_dir_all(root.join(folder::PRIVATE).join(folder::PYTHON)).ok();
         }
-        let (stale, unsynced, suspect, moved) = Default::default();
+        let (stale, long_pass, unsynced, suspect, moved) = Default::default();
         let store = Self {
             root: root.to_owned(),
             journal,
             applied,
             stale,
+            long_pass,
             unsynced,
             suspect,
             moved,
@@ -104,32 +109,35 @@ impl Store {
 
 impl Recovered {
     fn read_items(&mut self, layout: &Layout, entities: &BTreeSet<&EntityName>) -> Result<()> {
-        let (root, stale) = (&self.store.root, &self.store.stale);
-        let all = in_parallel(&Vec::from_iter(entities), |&&entity| {
-            folder::OF_ITEMS.map(|kept| ItemFile::all(layout, entity, kept))
-        });
-        // These may be torn, and the journal has their items anyway.
-        let (known, files): (Vec<_>, Vec<_>) = (all.into_iter().flatten().flatten())
-            .partition(|file| file.key.is_some_and(|key| stale.contains_key(&key)));
-        let found = in_parallel(&files, |file| file.read(root));
-        self.mirror.files.reserve(files.len());
-        for (key, path) in known.into_iter().filter_map(|file| Some((file.key?, file.path))) {
-            self.mirror.found(key, path);
+        let root = &self.store.root.clone();
+        let folders = entities.iter().flat_map(|&it| folder::OF_ITEMS.map(|kept| (it, kept)));
+        let mut all = folders.flat_map(|(entity, kept)| ItemFile::all(layout, entity, kept));
+        loop {
+            let files = Vec::from_iter(all.by_ref().take(READ_AT_ONCE));
+            if files.is_empty() {
+                return Ok(());
+            }
+            let stale = &self.store.stale;
+            // A stale item's file may be torn, and the journal has the item anyway.
+            let found = in_parallel(&files, |file| {
+                file.key_among(stale).is_none().then(|| file.read(root))
+            });
+            for (file, found) in files.into_iter().zip(found) {
+                match (file.key_among(&self.store.stale), found) {
+                    // Or another folder's file has just been adopted as this item.
+                    (Some(key), _) => self.mirror.files.add(key, file.path),
+                    (None, found) => found.map_or(Ok(()), |it| self.sort(file, it, entities))?,
+                }
+            }
         }
-        files.into_iter().zip(found).try_for_each(|(file, found)| self.sort(file, found, entities))
     }
 
     fn sort(
         &mut self,
-        ItemFile { entity, key, path }: ItemFile,
+        ItemFile { entity, path, .. }: ItemFile,
         found: Result<(Item, EntityName), Unreadable>,
         entities: &BTreeSet<&EntityName>,
     ) -> Result<()> {
-        // Another folder's file has been adopted as this item.
-        if let Some(key) = key.filter(|key| self.store.stale.contains_key(key)) {
-            self.mirror.found(key, path);
-            return Ok(());
-        }
         match found {
             Err(Unreadable::Newer(format)) => {
                 bail!(
@@ -158,7 +166,7 @@ impl Recovered {
     }
 
     fn take(&mut self, item: Item, path: GardenPath) {
-        self.mirror.found(item.key(), path);
+        self.mirror.files.add(item.key(), Files::of(&item, path));
         self.changes.push(Change::Put(item));
     }
 
@@ -171,7 +179,7 @@ impl Recovered {
     /// Work goes on in the folder where it began. The copy is removed when that work moves on, or
     /// it would come back to life if the original were removed.
     fn ignore_copy(&mut self, item: &Item, path: GardenPath, original: &EntityName) {
-        self.mirror.found(item.key(), path);
+        self.mirror.files.add(item.key(), path);
         let entity = item.entity();
         let warning = format!(
             "the work that waits in {entity} was copied from {original}, so it is ignored; if \

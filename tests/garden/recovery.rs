@@ -154,6 +154,27 @@ fn kills_at_seeded_moments_lose_and_repeat_nothing() {
     assert_eq!(garden.log().iter().filter(|row| row["outcome"] == "ok").count(), 3 * STEPS);
 }
 
+/// So wide that most of its messages are taken before their files' turn comes.
+#[test]
+fn a_kill_in_a_wide_fan_out_loses_and_repeats_nothing() {
+    const CALLS: usize = 6000;
+    let garden = Garden::of(&format!(
+        "# To spread\n\n```sh\nseq {CALLS}\n```\n\nHave e do park for each item in {{{{output.text}}}}\n\n\
+         # To park\n\nHave e do wake after 9h\n\n# To wake\n"
+    ));
+    garden.write("garden.md", "```settings\nmax-activations: 100000\n```\n");
+    let timed = || garden.list("e/waiting").iter().filter(|it| it.starts_with("message-")).count();
+    let serving = garden.serve();
+    garden.chirp("e", "do spread");
+    wait_until("half of the files", || timed() > CALLS / 2);
+    serving.kill();
+    let serving = garden.serve();
+    wait_until("all of the files", || timed() >= CALLS);
+    serving.stop();
+    assert_eq!((timed(), garden.list("e/hopper").len()), (CALLS, 0));
+    assert_eq!(garden.methods().iter().filter(|method| *method == "park").count(), CALLS);
+}
+
 /// Killed by its own second step, so that no checkpoint can have come between.
 fn crashed() -> Garden {
     let garden = Garden::of(
