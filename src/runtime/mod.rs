@@ -41,7 +41,7 @@ use jiff::tz::TimeZone;
 use tokio::sync::{broadcast, mpsc, oneshot};
 
 use crate::engine::{Engine, Input};
-use crate::model::{Item, Renames, Stage};
+use crate::model::{Change, Item, Renames, Stage};
 use crate::process;
 use crate::protocol::{Envelope, Event};
 use crate::store::{self, Fingerprint, Intake, Lock, Recovered, Store};
@@ -152,11 +152,14 @@ impl Runtime {
         // Finding the zone takes as long as reading a small garden does.
         let (zone, opened) = together(TimeZone::system, || opening::open(options, lock));
         let Opened { programs, garden, recovered, extent } = opened?;
-        let Recovered { mut store, mirror, changes, renames, warnings } = recovered;
+        let Recovered { mut store, mirror, mut changes, renames, warnings } = recovered;
         let mut engine = Engine::new(root, Arc::new(garden), zone, seed());
         let fence = Fence::read(root)?.map(Arc::new);
         engine.set_surroundings(contracts::Host { root: root.clone(), is_copy: fence.is_some() });
         engine.apply(&changes);
+        // Only what has ended is still needed.
+        changes.retain(|change| matches!(change, Change::Drop(_)));
+        changes.shrink_to_fit();
         let unread = extent.account(&mut engine, &mut store.journal)?;
         let copy = fence.as_ref().map(|_| root.as_path());
         let recorder = Telemetry::from_env().map(|it| it.recorder(copy, &ports.events));

@@ -86,7 +86,7 @@ impl Mirror {
                 }
                 item_file::write(&self.root, &item)?;
                 obsolete.retain(|old| *old != path);
-                self.files.add(key, Files::of(&item, path.clone()));
+                self.files.set(key, Files::of(&item, path.clone()));
                 self.touched(path, true);
             }
             for path in obsolete {

@@ -9,11 +9,11 @@ use anyhow::{Result, bail};
 use indexmap::IndexMap;
 
 use super::item_file::{ItemFile, Unreadable};
-use super::whereabouts::Files;
+use super::whereabouts::{Files, Whereabouts};
 use super::{Applied, Journal, Lock, Mirror, Store, effects, renames, replay};
 use crate::model::{
-    Body, Change, Edit, EntityName, FORMAT, FileEffect, GardenPath, Item, Record, Renames, Reply,
-    Seq, folder,
+    Body, Change, Edit, EntityName, FORMAT, FileEffect, GardenPath, Item, ItemKey, Record, Renames,
+    Reply, Seq, folder,
 };
 use crate::workspace::{Layout, in_parallel};
 
@@ -102,7 +102,10 @@ impl Store {
     pub fn with(self, items: Vec<(Item, GardenPath)>) -> Recovered {
         let (mirror, (changes, renames, warnings)) = (Mirror::new(&self.root), Default::default());
         let mut recovered = Recovered { store: self, mirror, changes, renames, warnings };
-        items.into_iter().for_each(|(item, path)| recovered.take(item, path));
+        for (item, path) in items {
+            recovered.mirror.files.set(item.key(), Files::of(&item, path));
+            recovered.changes.push(Change::Put(item));
+        }
         recovered
     }
 }
@@ -111,10 +114,12 @@ impl Recovered {
     fn read_items(&mut self, layout: &Layout, entities: &BTreeSet<&EntityName>) -> Result<()> {
         let root = &self.store.root.clone();
         let folders = entities.iter().flat_map(|&it| folder::OF_ITEMS.map(|kept| (it, kept)));
+        let mut places = Vec::new();
         let mut all = folders.flat_map(|(entity, kept)| ItemFile::all(layout, entity, kept));
         loop {
             let files = Vec::from_iter(all.by_ref().take(READ_AT_ONCE));
             if files.is_empty() {
+                self.mirror.files = Whereabouts::new(places);
                 return Ok(());
             }
             let stale = &self.store.stale;
@@ -125,20 +130,22 @@ impl Recovered {
             for (file, found) in files.into_iter().zip(found) {
                 match (file.key_among(&self.store.stale), found) {
                     // Or another folder's file has just been adopted as this item.
-                    (Some(key), _) => self.mirror.files.add(key, file.path),
-                    (None, found) => found.map_or(Ok(()), |it| self.sort(file, it, entities))?,
+                    (Some(key), _) => places.push((key, file.path.into())),
+                    (None, Some(found)) => places.extend(self.sort(file, found, entities)?),
+                    (None, None) => {}
                 }
             }
         }
     }
 
+    /// Gives the item that the file counts as, if any.
     fn sort(
         &mut self,
         ItemFile { entity, path, .. }: ItemFile,
         found: Result<(Item, EntityName), Unreadable>,
         entities: &BTreeSet<&EntityName>,
-    ) -> Result<()> {
-        match found {
+    ) -> Result<Option<(ItemKey, Files)>> {
+        let item = match found {
             Err(Unreadable::Newer(format)) => {
                 bail!(
                     "{path} has format {format}, and this version reads up to {FORMAT}; use a newer garden"
@@ -146,40 +153,41 @@ impl Recovered {
             }
             Err(Unreadable::Because(why)) => {
                 self.warnings.push(format!("{path} is left alone until it is mended: {why}"));
+                return Ok(None);
             }
-            Ok((item, original)) if original == *entity => self.take(item, path),
+            Ok((item, original)) if original == *entity => self.take(item),
             // What a trigger has seen holds for a copy too.
             Ok((Item::Mark(mark), original)) => {
-                self.adopt(Item::Mark(mark.moved(&original, entity).into()), path);
+                self.adopt(Item::Mark(mark.moved(&original, entity).into()))
             }
             Ok((item, original)) => {
                 let present = entities.get(&original).copied().unwrap_or(entity);
                 if self.renames.0.get(&original).unwrap_or(present) == entity {
                     self.renames.0.insert(original, entity.clone());
-                    self.adopt(item, path);
+                    self.adopt(item)
                 } else {
-                    self.ignore_copy(&item, path, &original);
+                    self.ignore_copy(&item, &original);
+                    item
                 }
             }
-        }
-        Ok(())
+        };
+        Ok(Some((item.key(), Files::of(&item, path))))
     }
 
-    fn take(&mut self, item: Item, path: GardenPath) {
-        self.mirror.files.add(item.key(), Files::of(&item, path));
-        self.changes.push(Change::Put(item));
+    fn take(&mut self, item: Item) -> Item {
+        self.changes.push(Change::Put(item.clone()));
+        item
     }
 
     /// An item whose file was written for another entity.
-    fn adopt(&mut self, item: Item, path: GardenPath) {
+    fn adopt(&mut self, item: Item) -> Item {
         self.store.stale.entry(item.key()).or_insert_with(|| Some(item.clone()));
-        self.take(item, path);
+        self.take(item)
     }
 
     /// Work goes on in the folder where it began. The copy is removed when that work moves on, or
     /// it would come back to life if the original were removed.
-    fn ignore_copy(&mut self, item: &Item, path: GardenPath, original: &EntityName) {
-        self.mirror.files.add(item.key(), path);
+    fn ignore_copy(&mut self, item: &Item, original: &EntityName) {
         let entity = item.entity();
         let warning = format!(
             "the work that waits in {entity} was copied from {original}, so it is ignored; if \

@@ -1,6 +1,6 @@
 //! Where each item's files are.
 
-use std::collections::btree_map::{BTreeMap, Entry};
+use std::collections::BTreeMap;
 use std::num::NonZeroU64;
 
 use super::item_file;
@@ -51,11 +51,17 @@ impl From<GardenPath> for Files {
 pub(super) struct Whereabouts(BTreeMap<ItemKey, Files>);
 
 impl Whereabouts {
-    pub fn add(&mut self, key: ItemKey, files: impl Into<Files>) {
-        match self.0.entry(key) {
-            Entry::Vacant(vacant) => drop(vacant.insert(files.into())),
-            Entry::Occupied(known) => known.into_mut().join(key, files.into().paths(key)),
-        }
+    /// A tree that is built at once has full nodes, and so is half the size.
+    pub fn new(mut found: Vec<(ItemKey, Files)>) -> Self {
+        found.sort_unstable_by_key(|(key, _)| *key);
+        found.dedup_by(|(key, more), (same, files)| {
+            (key == same).then(|| files.join(*key, more.paths(*key))).is_some()
+        });
+        Self(found.into_iter().collect())
+    }
+
+    pub fn set(&mut self, key: ItemKey, files: Files) {
+        self.0.insert(key, files);
     }
 
     pub fn of(&self, key: ItemKey) -> Vec<GardenPath> {
