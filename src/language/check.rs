@@ -25,7 +25,7 @@ pub fn within(
     has_near_miss: bool,
 ) -> Vec<Fault> {
     let mut faults = Vec::new();
-    let mut does_nothing = !has_near_miss;
+    let (mut does_nothing, mut unasked) = (!has_near_miss, Vec::new());
     for segment in &method.segments {
         let forecast = Forecast::of(segment, entity);
         let reading = forecast.reading();
@@ -40,6 +40,7 @@ pub fn within(
             reading == Some(Ok(Reading::Nobody)) && segment.statements().next().is_none();
         let read = reading.as_ref().and_then(|reading| reading.as_ref().ok());
         faults.extend(idle::insets(segment, read, entity));
+        unasked.extend((read == Some(&Reading::Nobody)).then(|| idle::question(segment)).flatten());
         faults.extend(reading.and_then(Result::err).into_iter().flatten());
         for goto in &segment.gotos {
             faults.extend(call(goto, entity));
@@ -52,6 +53,8 @@ pub fn within(
     let has_text = method.segments.iter().any(|segment| !segment.passages.is_empty());
     if does_nothing && has_text {
         faults.push(idle::unread(method));
+    } else if faults.is_empty() {
+        faults = unasked;
     }
     faults.extend(idle::on_failure(method).chain(idle::cron(method)));
     faults

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::setting::Key;
-use super::{Entity, Fault, Method, Reading, Segment, Trigger, misspelt};
+use super::{Entity, Fault, Method, Part, Reading, Segment, Trigger, misspelt};
 
 pub fn cron(method: &Method) -> Option<Fault> {
     let Some(Trigger::Cron(line)) = &method.trigger else { return None };
@@ -56,4 +56,14 @@ pub fn unread(method: &Method) -> Fault {
             "add a `python` or `sh` inset, or set `animator` to an agent or `human` for prose",
         ),
     }
+}
+
+/// A question in a segment that no animator reads, where the method would go on without an answer.
+pub fn question(segment: &Segment) -> Option<Fault> {
+    let asks = |part: &Part| matches!(part, Part::Text(text) if text.contains("?\n") || text.ends_with('?'));
+    let mut prose = segment.passages.iter().filter(|passage| passage.language.is_none());
+    let place = prose.find(|passage| passage.template.0.iter().any(asks))?.place;
+    let fault =
+        Fault::warning(place, "nobody is asked this question, so the method goes straight on");
+    Some(fault.suggest("set `animator: human` in this segment, or put a remark in a comment"))
 }

@@ -5,6 +5,7 @@ use super::layout::is_formal;
 use super::line::Line;
 use super::markdown::{Kind, Row, front_matter};
 use super::operand::QUOTES;
+use super::outline::acts;
 use super::setting::{GATE, SETTINGS, is_setting};
 use super::signature::{TRIGGERS, Title};
 use super::spelling::quoted;
@@ -18,7 +19,7 @@ fn is_one_slip(word: &str, meant: &str) -> bool {
 }
 
 /// With another first letter, it is more likely another word: `date`, and not `gate`.
-fn is_misspelling(word: &str, meant: &str) -> bool {
+pub fn is_misspelling(word: &str, meant: &str) -> bool {
     word.chars().next() == meant.chars().next() && is_one_slip(word, meant)
 }
 
@@ -72,5 +73,28 @@ pub fn trigger(row: &Row) -> Option<Fault> {
     (is_formal && Title::parse(Cursor::new(&mended, 1, 1)).is_ok()).then(|| {
         Fault::warning(title.since(start), "this heading is not a trigger, so it never fires")
             .suggest(format!("did you mean `When {meant}`? If not, start the title with `\\`"))
+    })
+}
+
+/// A heading such as `To make report`, above code or a statement. `facet` starts with it.
+pub fn spaced_name(facet: &[Row]) -> Option<Fault> {
+    let (heading, body) = facet.split_first()?;
+    let mut title = heading.title();
+    let start = title.keyword("to").then(|| title.skip_space())?;
+    let mut words = Vec::new();
+    while !title.at_end() && !title.sees(&["with"]) {
+        words.push(title.name("").ok()?.text);
+    }
+    let mut body = body.iter().take_while(|row| !matches!(row.kind, Kind::Heading { .. }));
+    let runs = |row: &Row| match row.kind {
+        Kind::Fence(_) => CODE.contains(&row.line.text.trim().trim_start_matches(['`', '~'])),
+        kind => matches!(kind, Kind::Paragraph { .. }) && acts(row),
+    };
+    (words.len() > 1 && body.any(runs)).then(|| {
+        Fault::warning(title.since(start), "this heading is not a method: a name has no spaces")
+            .suggest(format!(
+                "did you mean {}? If not, start the title with `\\`",
+                quoted(&words.join("-"))
+            ))
     })
 }

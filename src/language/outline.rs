@@ -50,7 +50,8 @@ impl Outline {
             Kind::Heading { depth } => match Title::parse(row.title()) {
                 Ok(_) => self.facet_length(&rows[index..], depth),
                 Err(fault) => {
-                    self.faults.extend(fault.filter(|_| means_a_method(&rows[index..])));
+                    let fault = fault.filter(|_| means_a_method(&rows[index..]));
+                    self.faults.extend(fault.or_else(|| misspelt::spaced_name(&rows[index..])));
                     return None;
                 }
             },

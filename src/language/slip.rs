@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::condition::Condition;
 use super::cursor::Cursor;
 use super::markdown::{HIDDEN, Kind, Page, Row};
+use super::misspelt::is_misspelling;
 use super::moustache::is_name_character;
 use super::near_miss::AS_PROSE;
 use super::operand::Operand;
@@ -14,6 +15,9 @@ use super::{Fault, Names, Segment, Statement, wrapped};
 
 /// How many `do` and `have` in one line are tried as the start of its command.
 const COMMANDS: usize = 4;
+
+/// What people put before a statement, as they would in English.
+const LEADS: [&str; 6] = ["otherwise", "else", "then", "first", "next", "finally"];
 
 #[derive(Debug)]
 pub struct Slip {
@@ -46,7 +50,8 @@ pub fn find(page: &Page, segments: &[Segment], names: &Names) -> (Vec<Slip>, Vec
         let above = by_line.get(&(row.line.number - 1));
         let severed = || severed(&page.rows, index, above?);
         if !matches!(row.kind, Kind::Paragraph { .. }) {
-            slips.extend(severed());
+            let listed = || listed(row, names).filter(|_| row.kind == Kind::Item);
+            slips.extend(severed().or_else(listed));
             continue;
         }
         let shown = row.shown.replace(HIDDEN, "");
@@ -64,7 +69,8 @@ pub fn find(page: &Page, segments: &[Segment], names: &Names) -> (Vec<Slip>, Vec
             slip = slip
                 .or_else(|| bare_condition(row, text, below?))
                 .or_else(|| bad_guard(row, text, names))
-                .or_else(|| missing_keyword(row, text, names));
+                .or_else(|| missing_keyword(row, text, names))
+                .or_else(|| wrong_opener(row, text, names));
         }
         slips.extend(slip.or_else(severed));
     }
@@ -188,4 +194,31 @@ fn missing_keyword(row: &Row, text: &str, names: &Names) -> Option<Slip> {
         ("because it has no `with`", "write the arguments as `with name = value`".to_owned())
     };
     Some(Slip::new(row, why, &remedy).calling(entity, method))
+}
+
+/// A whole statement as an item of a list.
+fn listed(row: &Row, names: &Names) -> Option<Slip> {
+    let (_marker, item) = row.line.text.trim().split_once(char::is_whitespace)?;
+    let item = Some(item.trim_start()).filter(|item| item.starts_with(char::is_uppercase))?;
+    let meant = Statement::parse(read(item), names).ok()?;
+    let slip = Slip::new(row, "because it is in a list", "take it out of the list");
+    Some(slip.calling(meant.entity, meant.method.text))
+}
+
+/// A whole statement after a word such as `Otherwise`, or with its `Have` misspelt.
+fn wrong_opener(row: &Row, text: &str, names: &Names) -> Option<Slip> {
+    let (first, rest) = text.split_once(char::is_whitespace)?;
+    let word = first.trim_end_matches([',', ':']).to_lowercase();
+    let (meant, remedy) = match word.as_str() {
+        "otherwise" | "else" => (
+            rest.to_owned(),
+            "there is no else: remove it, and guard this line too unless the one above is a Do",
+        ),
+        lead if LEADS.contains(&lead) => (rest.to_owned(), "remove that word"),
+        slip if is_misspelling(slip, "have") => (format!("have {rest}"), "did you mean `Have`?"),
+        _ => return None,
+    };
+    let meant = Statement::parse(read(meant.trim_start()), names).ok()?;
+    let slip = Slip::new(row, &format!("because it starts with {}", quoted(first)), remedy);
+    Some(slip.calling(meant.entity, meant.method.text))
 }

@@ -43,6 +43,10 @@ fn a_line_that_just_misses_being_a_statement_warns_until_it_is_escaped() {
         ("", "Do echo x = 1", CODE, "no `with`"),
         ("", "Have helper take with a = 1", CODE, "put `do` before `take`"),
         ("", "Have {{aide}} work", CODE, "put `do` before `work`"),
+        ("If {{n}} is 1, Do echo", "Otherwise, Do echo", "", "there is no else"),
+        ("", "Then have helper do work", CODE, "starts with `Then`"),
+        ("", "Hvae helper do work", CODE, "did you mean `Have`?"),
+        ("", "1. Have helper do work", &format!("\n{CODE}"), "in a list"),
     ] {
         let body = format!("{above}\n{line}\n{below}");
         assert_warns(&with_body(&body), "3:1", text, &body);
@@ -64,6 +68,8 @@ fn what_can_have_no_effect_warns() {
         ("```setting\nretries: 1\n```\nDo echo", "2:1", "`settings`"),
         ("```gates\nrun: :\n```\n```settings\nanimator: claude\n```", "2:1", "`gate`"),
         ("# About\n```setting\n```", "3:1", "`settings`"),
+        ("Ship {{n}} to production?\n\nDo echo", "2:1", "`animator: human`"),
+        ("Do echo\n# To make report\n```sh\n:\n```", "3:6", "`make-report`"),
         ("# When add \"x\"", "2:3", "`When added`"),
         ("# When evry 5m", "2:3", "`When every`"),
         ("# Wehn needed", "2:3", "`When needed`"),
