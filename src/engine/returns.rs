@@ -146,7 +146,9 @@ impl Draft<'_> {
         if !handled {
             self.put(Item::Frame(Frame { failed: true, ..frame.clone() }.into()));
             // To the caller above, this is one call and not a join.
-            let (reply, wreck) = (Reply { statuses: None, ..reply }, Some(Wreck::Frame(frame.id)));
+            let failure = reply.failure.as_ref().map(|first| self.with_tally(first, &returns));
+            let reply = Reply { statuses: None, failure, ..reply };
+            let wreck = Some(Wreck::Frame(frame.id));
             return Some(Returning { from: frame.entity.clone(), caller, reply, wreck });
         }
         self.clear(frame, returns);
@@ -162,6 +164,26 @@ impl Draft<'_> {
             caller,
         );
         None
+    }
+
+    /// Adds which calls of a join failed, since the first failure's own words seldom say.
+    fn with_tally(&self, first: &Arc<Failure>, returns: &[Arc<Return>]) -> Arc<Failure> {
+        const NAMED: usize = 5;
+        if returns.len() < 2 || first.reason.len() > limit::INLINE_BYTES / 2 + 1000 {
+            return first.clone();
+        }
+        let state = &self.engine.state;
+        let failed = Vec::from_iter(returns.iter().filter(|returned| returned.reply.status != 0));
+        let calls = failed.iter().take(NAMED).filter_map(|returned| match returned.wreck? {
+            Wreck::Message(id) => Some(&state.message(id)?.call),
+            Wreck::Frame(id) => Some(&state.frame(id)?.call),
+        });
+        let calls: String =
+            calls.map(|call| format!("\n  {}", clip(&call.clipped().to_string(), 120))).collect();
+        let more = if failed.len() > NAMED { "\n  …" } else { "" };
+        let (reason, failed, all) = (first.reason.trim_end(), failed.len(), returns.len());
+        let reason = format!("{reason}\n{failed} of {all} calls failed:{calls}{more}");
+        Failure { reason: reason.trim_start().into(), ..Failure::clone(first) }.into()
     }
 
     /// Binds `reply` and each `as` name.
