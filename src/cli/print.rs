@@ -18,6 +18,7 @@ use serde_json::{Value as Json, json};
 use crate::client::render_diagnostic;
 pub use crate::model::count;
 use crate::model::{Activation, Args, Chirp, Diagnostic, Outcome};
+use crate::protocol::Waiting;
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -141,6 +142,12 @@ pub fn activation(activation: &Activation, ended: Timestamp) -> String {
 /// `planner do draft with order = "W-1"`
 pub fn chirp(chirp: &Chirp) -> String {
     format!("{} do {}", styled(NAME, &chirp.entity), plain(&chirp.call.clipped().to_string()))
+}
+
+/// `m quiet, due at … (run 4d7ecbf2)`
+pub fn timer(Waiting { entity, call, run, due, .. }: &Waiting) -> String {
+    let due = due.map(|due| format!(", due at {}", local_time(due))).unwrap_or_default();
+    format!("{} {}{due} (run {})", styled(NAME, entity), plain(&call.to_string()), run.short())
 }
 
 /// One object a line. JSON has no styles to take out.

@@ -2,19 +2,25 @@
 
 use std::collections::HashMap;
 use std::fmt::Write;
+use std::io::{self, IsTerminal};
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::FutureExt;
+use jiff::Timestamp;
 
 use super::print::{self, DIM, NAME, NOTABLE, Took, styled};
 use crate::client::{Client, Events};
-use crate::model::{ActivationId, Hop, HopKind, RunEnd, RunId, Seq};
+use crate::model::{ActivationId, Hop, HopKind, MessageId, RunEnd, RunId, Seq};
 use crate::protocol::request::{History, Status, Window};
 use crate::protocol::{Active, Entry, Event, Refusal};
 
 /// Events are taken in gulps, so that thousands of steps a second do not each wake this thread.
 const GULP: Duration = Duration::from_millis(20);
+/// After this long a silence, and then twice as long each time, it says what is being waited for.
+const SILENCE: Duration = Duration::from_secs(2);
+/// A join of at least this many calls is counted, in tenths.
+const WIDE_JOIN: usize = 50;
 /// A line that never ends is shown in pieces.
 const LONGEST_LINE: usize = 16 << 10;
 /// A margin on each short line makes a gulp many times larger, so it is written out as it grows.
@@ -25,7 +31,10 @@ pub struct Progress {
     events: Events,
     /// The run to tell of, if not all of them.
     pub only: Option<RunId>,
+    /// The command will end once the timers have, so the user may wonder why it has not.
+    pub awaits_timers: bool,
     told: Seq,
+    told_timer: Option<MessageId>,
     running: HashMap<ActivationId, Printing>,
     text: String,
 }
@@ -40,16 +49,35 @@ impl Progress {
         let status = client.ask(Status).await?;
         status.warnings.iter().for_each(|warning| print::warning(warning));
         let (running, text) = Default::default();
-        Ok(Self { client: client.clone(), events, only: None, told: status.head, running, text })
+        Ok(Self {
+            client: client.clone(),
+            events,
+            only: None,
+            awaits_timers: false,
+            told_timer: None,
+            told: status.head,
+            running,
+            text,
+        })
     }
 
     /// Tells of what happens until `work` is done.
     pub async fn during<T>(&mut self, work: impl Future<Output = T>) -> T {
         let mut work = std::pin::pin!(work);
+        let mut silence = SILENCE;
         let done = loop {
             tokio::select! {
                 done = &mut work => break done,
-                Some(event) = self.events.next() => self.gulp(Some(event)).await,
+                event = self.events.next() => {
+                    // There are none to be had when the user has asked for quiet.
+                    let Some(event) = event else { break work.await };
+                    silence = SILENCE;
+                    self.gulp(Some(event)).await;
+                }
+                () = tokio::time::sleep(silence) => {
+                    silence = silence.saturating_mul(2);
+                    self.explain_silence().await;
+                }
             }
             if let Ok(done) = tokio::time::timeout(GULP, &mut work).await {
                 break done;
@@ -57,6 +85,32 @@ impl Progress {
         };
         self.gulp(None).await;
         done
+    }
+
+    async fn explain_silence(&mut self) {
+        let Ok(status) = self.client.ask(Status).await else { return };
+        let is_ours = |run| self.only.is_none_or(|only| only == run);
+        let active = Vec::from_iter(status.active.iter().filter(|step| is_ours(step.run)));
+        match (&active[..], status.next_timer.filter(|timer| is_ours(timer.run))) {
+            ([oldest, others @ ..], _) if io::stderr().is_terminal() => {
+                let took = Took(Timestamp::now().duration_since(oldest.started));
+                let others = match others.len() {
+                    0 => String::new(),
+                    more => format!(", and {more} more"),
+                };
+                let (entity, call) = (&oldest.entity, print::plain(&oldest.call.to_string()));
+                print::note(styled(
+                    DIM,
+                    format_args!("… {entity} {call} has run for {took}{others}"),
+                ));
+            }
+            ([], Some(timer)) if self.awaits_timers && self.told_timer != Some(timer.id) => {
+                self.told_timer = Some(timer.id);
+                let timer = print::timer(&timer);
+                print::note(format_args!("Waiting for {timer}. Ctrl-C stops, and loses nothing."));
+            }
+            _ => {}
+        }
     }
 
     async fn gulp(&mut self, mut first: Option<Event>) {
@@ -137,12 +191,19 @@ impl Progress {
             self.running.remove(&activation.id);
             lines.push(print::activation(activation, moment.at));
         }
-        lines.extend(moment.hops.iter().filter_map(wait));
+        lines.extend(moment.hops.iter().filter_map(|hop| wait(hop).or_else(|| tally(hop))));
         if let (Some(RunEnd::Failed(_)), None) = (&moment.end, self.only) {
             lines.push(styled(print::BAD, format_args!("✗ run {} failed", moment.run.short())));
         }
         self.text.extend(lines.into_iter().map(|line| line + "\n"));
     }
+}
+
+fn tally(hop: &Hop) -> Option<String> {
+    let HopKind::Return { returned, of: of @ WIDE_JOIN.., .. } = hop.kind else { return None };
+    let tenths = |count: usize| count * 10 / of;
+    (tenths(returned) > tenths(returned.saturating_sub(1)))
+        .then(|| styled(DIM, format_args!("… {} has {returned} of {of} replies", hop.to)))
 }
 
 /// A hop after which nothing will be seen for a while.

@@ -18,7 +18,10 @@ impl Retry {
         let run = context.ask(request::Retry { run: self.run }).await?;
         match context.json {
             true => print::out(json!({ "run": run })),
-            false => print::out(format_args!("Run {} is back in its hopper", run.short())),
+            false => print::out(format_args!(
+                "Run {} is back in its hopper, for `garden run` or the runtime that is up",
+                run.short()
+            )),
         }?;
         Ok(Exit::Done)
     }

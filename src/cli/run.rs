@@ -115,6 +115,7 @@ impl Errand {
 async fn settle(session: &mut Session, errand: &mut Errand) -> Result<Box<Rest>, Refusal> {
     let client = session.client.clone();
     let mut progress = Progress::new(&client, session.events()).await?;
+    progress.awaits_timers = true;
     if let Errand::Unsent(message) = errand {
         *errand = Errand::Sent(client.ask(Begin(message.clone())).await?.run);
     }

@@ -38,7 +38,10 @@ pub async fn status(context: &Context) -> Result<Exit> {
             [header]
                 .into_iter()
                 .chain(rows)
-                .chain([String::new(), summary(&status, on_hold.len())]),
+                .chain([String::new(), summary(&status, on_hold.len())])
+                .chain(
+                    status.next_timer.iter().map(|it| format!("Next timer: {}", print::timer(it))),
+                ),
         )?;
     }
     Ok(Exit::Done)

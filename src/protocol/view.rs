@@ -26,6 +26,9 @@ pub struct StatusView {
     /// Messages in hoppers that have not started.
     pub queued: usize,
     pub timers: usize,
+    /// The first of them to end.
+    #[serde(default)]
+    pub next_timer: Option<Waiting>,
     pub decisions: usize,
     pub notices: usize,
     /// What a step would perform.

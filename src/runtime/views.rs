@@ -27,6 +27,8 @@ impl Runtime {
             active,
             queued: state.hoppers.queued() + state.tallies().map(|tally| tally.held).sum::<usize>(),
             timers: state.timer_count(),
+            next_timer: (state.timers().find(|(_, message)| !message.is_held))
+                .map(|(_, message)| waiting(&self.engine, message, false)),
             decisions: state.tallies().map(|tally| tally.decisions).sum(),
             notices: state.tallies().map(|tally| tally.notices + tally.failures).sum(),
             next: next.map(|message| waiting(&self.engine, message, false)),

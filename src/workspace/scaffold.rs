@@ -10,7 +10,7 @@ use include_dir::{Dir, DirEntry, include_dir};
 use super::is_garden;
 use super::{Depth, Layout};
 use crate::language::is_name_character;
-use crate::model::{fold, folder};
+use crate::model::{EntityName, fold, folder};
 
 static SAMPLE: Dir = include_dir!("$CARGO_MANIFEST_DIR/sample-garden");
 
@@ -46,6 +46,9 @@ print(\"Hello, {{name}}!\")
 /// Gives the names of the files that it did not write, since the folder has its own.
 pub fn init(root: &Path, sample: bool) -> Result<Vec<&'static str>> {
     ensure!(!is_garden(root), "{} is already a garden", root.display());
+    if let Some((outer, entity)) = would_take(root) {
+        bail!("a garden here would take {entity} out of the garden {}", outer.display());
+    }
     let mut files = Vec::new();
     if sample {
         collect(&SAMPLE, &mut files);
@@ -64,6 +67,18 @@ pub fn init(root: &Path, sample: bool) -> Result<Vec<&'static str>> {
     Ok(kept)
 }
 
+/// The garden above this folder, and an entity that it has in it.
+fn would_take(folder: &Path) -> Option<(PathBuf, EntityName)> {
+    let folder = folder.canonicalize().ok()?;
+    let outer = folder.ancestors().find(|above| is_garden(above))?;
+    let entity = entities(outer).find(|entity| entity.folder(outer).starts_with(&folder))?;
+    Some((outer.to_owned(), entity))
+}
+
+fn entities(root: &Path) -> impl Iterator<Item = EntityName> {
+    Layout::of(root, Depth::Inboxes).source(|_| false).unread.into_iter()
+}
+
 /// Gives the new program's path.
 pub fn new_entity(root: &Path, name: &str) -> Result<PathBuf> {
     let name = name.trim_end_matches('/');
@@ -79,8 +94,7 @@ pub fn new_entity(root: &Path, name: &str) -> Result<PathBuf> {
         "inside an entity, the folder {} has another use",
         kept.unwrap_or_default()
     );
-    let entities = Layout::of(root, Depth::Inboxes).source(|_| false).unread;
-    let twin = entities.into_iter().find(|entity| fold(entity.as_str()) == fold(name));
+    let twin = entities(root).find(|entity| fold(entity.as_str()) == fold(name));
     if let Some(twin) = twin.filter(|twin| twin.as_str() != name) {
         bail!("{twin} exists already, and names match in any letter case");
     }

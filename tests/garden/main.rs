@@ -54,6 +54,7 @@ mod scripted;
 mod senders;
 mod shell;
 mod shortcuts;
+mod slips;
 mod stepping;
 mod steps;
 mod stored;

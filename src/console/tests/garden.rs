@@ -320,6 +320,7 @@ impl Garden {
             awaits_first_run: false,
             active: self.active.clone(),
             queued: queued.clone().count(),
+            next_timer: None,
             timers: 0,
             decisions,
             notices: self.asks.len() - decisions,
