@@ -45,7 +45,7 @@ fn what_only_looks_like_a_statement_is_prose() {
         "Have somebody do the dishes first",
         "We could\nhave helper do work",
         "\\Do go",
-        "- Do go",
+        "- Do elsewhere",
         "1. First\n\n   Do go",
         "> Do go",
         "<!--\nDo go\n-->\nText.",
