@@ -16,7 +16,7 @@ use super::whereabouts::{Files, Whereabouts};
 use super::{applied, item_file};
 use crate::model::{EntityName, GardenPath, Item, Renames, Seq, folder};
 use crate::process::sync_file_system;
-use crate::workspace::in_parallel;
+use crate::workspace::{in_parallel, unless_gone};
 
 /// More files than this are synced less often, since those of a wide fan-out are soon gone again.
 const FEW: usize = 64;
@@ -159,8 +159,5 @@ pub(super) fn sync(path: &Path) -> Result<()> {
 }
 
 pub(super) fn remove(file: &Path) -> Result<()> {
-    match fs::remove_file(file) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-        other => other.with_context(|| format!("cannot remove {}", file.display())),
-    }
+    unless_gone(fs::remove_file(file)).with_context(|| format!("cannot remove {}", file.display()))
 }
