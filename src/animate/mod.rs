@@ -36,14 +36,15 @@ use self::pool::Pool;
 use self::site::{Gallery, Lot, Sites};
 use self::stage::Stage;
 use self::stop::Stop;
-use crate::model::{ActivationId, AgentEvent, EntityName, MessageId, Stream};
+use crate::model::{ActivationId, Cost, EntityName, MessageId, Stream};
 use crate::process;
 
 /// Is told what steps do while they run.
 pub trait Listener {
     fn output(&self, id: ActivationId, stream: Stream, text: &str);
 
-    fn event(&self, id: ActivationId, event: &AgentEvent);
+    /// All that an agent has used so far.
+    fn used(&self, id: ActivationId, cost: Cost);
 
     /// Resolves when this agent has used its budget. Unlike a stop, that ends only the agent: if it
     /// has just finished, its work still goes to the gate.

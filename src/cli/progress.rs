@@ -126,7 +126,7 @@ impl Progress {
                 Event::Committed(entry) => self.committed(&entry),
                 Event::Warned(warning) => print::warning(&warning),
                 Event::Missed => self.catch_up().await,
-                Event::Started(_) | Event::Agent { .. } | Event::Changed => {}
+                Event::Started(_) | Event::Changed => {}
             }
             if self.text.len() > MOST_UNWRITTEN {
                 self.write_out();

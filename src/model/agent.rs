@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cost, clip};
+use super::Cost;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -26,19 +26,6 @@ pub enum AgentEvent {
     Usage(Cost),
     /// A retry, a warning, or a line of its stream that was not understood.
     Note(String),
-}
-
-impl AgentEvent {
-    pub fn clipped(&self, bytes: usize) -> Self {
-        match self {
-            Self::Text(text) => Self::Text(clip(text, bytes)),
-            Self::Note(note) => Self::Note(clip(note, bytes)),
-            Self::ToolResult { id, ok, output } => {
-                Self::ToolResult { id: id.clone(), ok: *ok, output: clip(output, bytes) }
-            }
-            Self::ToolCall { .. } | Self::Usage(_) => self.clone(),
-        }
-    }
 }
 
 /// How many lines of a tool's output a transcript keeps.

@@ -5,7 +5,7 @@ use tokio::sync::broadcast;
 use tokio::sync::broadcast::error::RecvError;
 
 use super::{Active, Entry};
-use crate::model::{ActivationId, AgentEvent, Stream};
+use crate::model::{ActivationId, Stream};
 
 /// News from the runtime. A client that falls behind misses events and holds nothing up, so all
 /// that an event says can also be asked for.
@@ -18,11 +18,6 @@ pub enum Event {
         id: ActivationId,
         stream: Stream,
         text: Arc<str>,
-    },
-    /// Its text is clipped. The same, as a transcript, comes as `Output`.
-    Agent {
-        id: ActivationId,
-        event: Arc<AgentEvent>,
     },
     /// Its arguments are clipped.
     Committed(Arc<Entry>),

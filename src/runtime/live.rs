@@ -8,7 +8,7 @@ use std::sync::Arc;
 use tokio::sync::{broadcast, mpsc, oneshot};
 
 use crate::animate::Listener;
-use crate::model::{ActivationId, AgentEvent, Call, Cost, Stream};
+use crate::model::{ActivationId, Call, Cost, Stream};
 use crate::protocol::Event;
 
 /// How much of a running step's output is kept for clients to look at.
@@ -62,11 +62,8 @@ impl Listener for Ear {
         }
     }
 
-    fn event(&self, id: ActivationId, event: &AgentEvent) {
-        if let AgentEvent::Usage(cost) = event {
-            self.reports.send(Report::Used(id, *cost)).ok();
-        }
-        self.events.send(Event::Agent { id, event: event.clipped(EVENT_BYTES).into() }).ok();
+    fn used(&self, id: ActivationId, cost: Cost) {
+        self.reports.send(Report::Used(id, cost)).ok();
     }
 
     fn enough(&self, id: ActivationId) -> oneshot::Receiver<()> {

@@ -197,8 +197,8 @@ impl Session<'_> {
         for mut event in self.report.events.drain(..) {
             if let AgentEvent::Usage(cost) = &mut event {
                 *cost = cost.priced(self.price);
+                self.shared.listener.used(self.job.id, *cost);
             }
-            self.shared.listener.event(self.job.id, &event);
             self.transcript.event(&event);
         }
         self.capture.append(&self.transcript.take()).await

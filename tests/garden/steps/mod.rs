@@ -15,7 +15,7 @@ use promptran::internals::animate::{Animators, Finish, Job, Listener, Site, Work
 use promptran::internals::language::Names;
 use promptran::internals::language::code::{Inset, prepare, reader};
 use promptran::internals::model::{
-    ActivationId, AgentEvent, Captured, EntityName, GardenPath, MessageId, RunId, Stream,
+    ActivationId, Captured, Cost, EntityName, GardenPath, MessageId, RunId, Stream,
 };
 use tempfile::TempDir;
 use tokio::sync::oneshot;
@@ -41,7 +41,7 @@ impl Listener for Sink {
         self.0.borrow_mut().push_str(text);
     }
 
-    fn event(&self, _: ActivationId, _: &AgentEvent) {}
+    fn used(&self, _: ActivationId, _: Cost) {}
 
     fn permission(&self, _: ActivationId, _: String, _: Vec<String>) -> oneshot::Receiver<usize> {
         oneshot::channel().1
