@@ -40,7 +40,7 @@ pub use history::{
 pub use id::{ActivationId, AskId, FrameId, MessageId, RunId};
 pub use item::{Item, ItemKey, Mark, MethodText, Run};
 pub use ledger::{Account, Ledger, Period};
-pub use message::{Answer, Attempt, Body, Caller, Held, Message, Resume, Sender, Stage};
+pub use message::{Answer, Attempt, Body, Caller, Held, Message, Resume, Stage};
 pub use name::{EntityName, GardenPath, fold};
 pub use named::Named;
 pub use record::{Change, Detail, Edit, FileEffect, Former, Record};

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{SourceView, Waiting};
+pub use crate::model::FileDiff;
 use crate::model::{Animator, Call, EntityName, Reply};
-pub use crate::model::{Fate, FileDiff};
 
 /// How far a step goes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
