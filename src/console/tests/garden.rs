@@ -6,13 +6,13 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use crate::model::{
-    Activation, ActivationId, Animator, AskId, Budget, Call, Chirp, Detail, EntityName, Hop,
+    Activation, ActivationId, Animator, AskId, Budget, Call, Chirp, Detail, EntityName, Fate, Hop,
     HopKind, MessageId, MethodText, Moment, Outcome, Reply, RunEnd, RunId, Spent,
 };
 use crate::protocol::request::Window;
 use crate::protocol::{
     ActivationView, Active, Amendment, Answered, AskView, AskViewKind, DebugView, EntityState,
-    EntityView, Entry, Fate, FileDiff, HopperView, Level, NamedFile, PreviewView, Progress, Reach,
+    EntityView, Entry, FileDiff, HopperView, Level, NamedFile, PreviewView, Progress, Reach,
     Refusal, Request, Response, Roll, Signature, SourceView, Stack, StatusView, Stepped, Urgency,
     Waiting,
 };
