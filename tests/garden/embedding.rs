@@ -47,6 +47,13 @@ fn the_example_runs_its_own_animator_a_person_and_a_shell() {
         .args(["run", "--quiet", "--example", "embed", "--"])
         .arg(&folder)
         .arg("it's $(three) words");
+    // What cargo tells a test would make it build the dependencies again.
+    let told = std::env::vars_os().map(|(name, _)| name).filter(|name| {
+        ["CARGO_PKG_", "CARGO_MANIFEST_"]
+            .iter()
+            .any(|start| name.to_string_lossy().starts_with(start))
+    });
+    told.for_each(|name| _ = cargo.env_remove(name));
     let printed = cargo.output().unwrap();
     assert!(printed.status.success(), "{}", String::from_utf8_lossy(&printed.stderr));
     assert_eq!(printed.stdout, b"Publish these 3 words? yes\nThe editor said yes.\n");
