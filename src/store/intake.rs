@@ -106,17 +106,13 @@ impl Intake {
             }
         }
         ripe.sort();
-        let mut hoppers = BTreeSet::new();
         for (_, key) in ripe {
             self.seen.remove(&key);
             let (entity, name) = key;
             let claim = in_hopper(&entity, &format!("{CLAIM}{:016x}", fastrand::u64(..)));
             let file = in_hopper(&entity, &name);
             match fs::rename(file.under(&self.root), claim.under(&self.root)) {
-                Ok(()) => {
-                    hoppers.insert(entity.folder(&self.root).join(folder::HOPPER));
-                    self.claims.push_back((entity, name, claim));
-                }
+                Ok(()) => self.claims.push_back((entity, name, claim)),
                 Err(error) if matches!(error.kind(), StorageFull | ReadOnlyFilesystem) => {
                     bail!("cannot take {file}: {error}")
                 }
@@ -124,8 +120,12 @@ impl Intake {
             }
         }
         self.soonest = self.seen.values().map(Settling::settles_at).min();
-        // Otherwise a power cut could bring the file back after its message was committed.
-        hoppers.iter().try_for_each(|hopper| mirror::sync(hopper))?;
+        // Otherwise a power cut could bring the file back after its message was committed. A
+        // runtime that left a claim behind may not have got as far as this.
+        let entities = BTreeSet::from_iter(self.claims.iter().take(BATCH.0).map(|(it, ..)| it));
+        for entity in entities {
+            mirror::sync(&entity.folder(&self.root).join(folder::HOPPER))?;
+        }
         let (mut taken, mut bytes) = (Vec::new(), 0);
         while taken.len() < BATCH.0 && bytes < BATCH.1 {
             let Some((entity, name, claim)) = self.claims.pop_front() else { break };
