@@ -103,9 +103,9 @@ fn prepare(db: &Connection, witnessed: Seq, has_wal: bool) -> Result<()> {
         // So that what is pruned goes back to the file system.
         db.execute_batch(&format!("PRAGMA page_size = {}; PRAGMA auto_vacuum = FULL", seal::PAGE))?;
     }
-    db.execute_batch(
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA fullfsync = ON",
-    )?;
+    // A failure to change the mode comes only after its row, so that is read to the end.
+    db.pragma(None, "journal_mode", "WAL", |_| Ok(()))?;
+    db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA fullfsync = ON")?;
     db.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
     if has_wal {
         // Its last commit may have been written and never synced.
