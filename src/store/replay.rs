@@ -110,7 +110,7 @@ fn appended(mut content: Vec<u8>, appends: &[&FileEffect]) -> Vec<u8> {
         lowest_later[index - 1] = lowest_later[index].min(offset(appends[index]));
     }
     let mut from = 0;
-    for (effect, later) in appends.iter().zip(lowest_later) {
+    for (index, (effect, later)) in appends.iter().zip(lowest_later).enumerate() {
         let text = effect.text.as_bytes();
         if later < offset(effect).saturating_add(text.len()) {
             let [start, cut] = [offset(effect).min(later), later].map(|at| at.max(from));
@@ -126,8 +126,15 @@ fn appended(mut content: Vec<u8>, appends: &[&FileEffect]) -> Vec<u8> {
         let tail = content.get(start..).unwrap_or_default();
         // Further along than its offset, if another program wrote first.
         let place = (0..=tail.len()).find(|&skip| tail[skip..].starts_with(text));
+        let has_moved_up =
+            |next: &&FileEffect| !next.text.is_empty() && tail.starts_with(next.text.as_bytes());
         from = match place {
             Some(skip) => start + skip + text.len(),
+            // A failed sync lost it after a later append had taken its own offset.
+            None if !text.starts_with(tail) && appends[index + 1..].iter().any(has_moved_up) => {
+                content.splice(start..start, text.iter().copied());
+                start + text.len()
+            }
             None => {
                 let written = if text.starts_with(tail) { tail.len() } else { 0 };
                 content.extend_from_slice(&text[written..]);
@@ -217,5 +224,17 @@ mod tests {
             assert_eq!(resolved(stage, &effects), ("second+".into(), true), "{stage}");
         }
         assert_eq!(resolved("edited by hand", &effects), ("second+".into(), false));
+    }
+
+    #[test]
+    fn an_append_that_landed_where_lost_ones_had_been_is_not_repeated() {
+        let append = |text: &str, at| FileEffect {
+            path: crate::model::GardenPath::new("e/lines"),
+            text: text.into(),
+            edit: Edit::Append { at },
+        };
+        let effects = [append("one\n", 4), append("two\n", 8), append("three\n", 12)];
+        let mended = super::appended(b"old\nthree\n".into(), &Vec::from_iter(&effects));
+        assert_eq!(mended, b"old\none\ntwo\nthree\n");
     }
 }
