@@ -10,6 +10,7 @@ mod contract;
 mod embed;
 mod engine;
 mod language;
+mod link;
 mod mcp;
 mod model;
 mod process;

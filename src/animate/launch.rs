@@ -1,5 +1,6 @@
 //! Starts keepers, with the environment that steps get.
 
+use std::cell::Cell;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io;
@@ -14,7 +15,7 @@ use super::Stage;
 use super::disk::Disk;
 use super::pool::Kind;
 use super::python::{self, Python};
-use crate::model::{HOOK_SECRET, folder};
+use crate::model::{HOOK_SECRET, NATS_SECRETS, folder};
 use crate::process::{self, Keeper, Role};
 use crate::telemetry;
 
@@ -24,6 +25,8 @@ pub struct Launcher {
     pub root: PathBuf,
     pub garden_binary: PathBuf,
     pub disk: Disk,
+    /// The garden is in a cluster, where its credentials would let a step speak for it.
+    pub is_linked: Cell<bool>,
     path: OnceCell<SearchPath>,
     python: OnceCell<Python>,
 }
@@ -41,6 +44,7 @@ impl Launcher {
             root,
             garden_binary,
             disk: Disk::default(),
+            is_linked: Cell::new(false),
             path: OnceCell::new(),
             python: OnceCell::new(),
         }
@@ -55,7 +59,8 @@ impl Launcher {
         // With a webhook's secret, a step could send as if from outside.
         let is_secret = |name: &OsString| name.to_string_lossy().starts_with(HOOK_SECRET);
         let secrets = std::env::vars_os().map(|(name, _)| name).filter(is_secret);
-        for secret in secrets.chain(telemetry::withheld_variables()) {
+        let of_link = NATS_SECRETS.iter().filter(|_| self.is_linked.get()).map(OsString::from);
+        for secret in secrets.chain(of_link).chain(telemetry::withheld_variables()) {
             garden.env_remove(secret);
         }
         Ok(garden)

@@ -113,6 +113,11 @@ impl Animators {
         }
     }
 
+    /// Keeps those for NATS from the processes that start from now on.
+    pub fn withhold_credentials(&self, are_withheld: bool) {
+        self.0.launcher.is_linked.set(are_withheld);
+    }
+
     /// Why the disk refused a write that a step needed, if it has.
     pub fn disk_fault(&self) -> Option<&str> {
         self.0.launcher.disk.fault().or(self.0.sites.ledger.disk.fault())

@@ -7,14 +7,14 @@ use clap::Args;
 use serde_json::json;
 
 use super::{Context, Exit, print};
-use crate::client::read_stream;
+use crate::client::{Client, Purpose, read_stream};
 use crate::model::{limit, unmarked};
 use crate::protocol::request::{self, Typed};
 use crate::protocol::{Delivery, Sent};
 
 #[derive(Args)]
 pub struct Message {
-    /// Its path, or its last name if that is unique
+    /// Its path, or its last name if that is unique. ENTITY@GARDEN is in another garden
     pub entity: String,
     /// In quotes: 'do METHOD with NAME = VALUE, …'
     #[arg(value_name = "DO")]
@@ -67,7 +67,22 @@ pub struct Chirp {
 impl Chirp {
     pub async fn run(self, context: &Context) -> Result<Exit> {
         let request = request::Chirp { message: self.message.typed()?, key: self.key };
-        let Sent { run, chirp, delivery } = context.ask(request).await?;
+        let send = async |client: &Client| {
+            let sent = client.ask(request.clone()).await?;
+            // It is committed by now, so nothing that follows may make it go twice.
+            let dispatched = match sent.delivery {
+                Delivery::Outbound => client.ask(request::Dispatch(sent.run)).await,
+                _ => Ok(None),
+            };
+            Ok((sent, dispatched.unwrap_or_else(|refusal| Some(refusal.to_string()))))
+        };
+        let purpose = Purpose::of(&request.clone().into());
+        let (Sent { run, chirp, delivery }, trouble) = context.errand(purpose, send).await?;
+        if let Some(why) = trouble {
+            print::warning(&format!(
+                "{why}. The message waits in the outbox, and leaves while this garden runs"
+            ));
+        }
         if let Delivery::Held(problems) = &delivery {
             problems.iter().for_each(|problem| print::note(print::diagnostic(problem)));
             print::warning(&format!("{} holds the message until it is mended", chirp.entity));

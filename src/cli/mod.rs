@@ -23,6 +23,7 @@ mod open;
 mod print;
 mod progress;
 mod prune;
+mod reassign;
 mod retry;
 mod run;
 mod serve;
@@ -102,6 +103,8 @@ enum Command {
     Cancel(cancel::Cancel),
     /// Take a failed run up again where it failed
     Retry(retry::Retry),
+    /// Give up on a worker of another garden, and send the calls that it had again
+    Reassign(reassign::Reassign),
     /// Make a new garden, as this one stood just before an activation
     Fork(fork::Fork),
     /// Run a message under several animators, in scratch copies, and compare what they do
@@ -180,6 +183,7 @@ async fn dispatch(Arguments { command, console, context }: Arguments) -> Result<
         Command::Retry(retry) => retry.run(context).await,
         Command::Conform(conform) => conform.run(context).await,
         Command::Prune(prune) => prune.run(context).await,
+        Command::Reassign(reassign) => reassign.run(context).await,
         Command::Fork(fork) => fork.run(context).await,
         Command::Completions(completions) => completions.run(),
         Command::Man => man::man(),

@@ -18,7 +18,7 @@ use serde_json::{Value as Json, json};
 use crate::client::render_diagnostic;
 pub use crate::model::count;
 use crate::model::{Activation, Args, Chirp, Diagnostic, Outcome};
-use crate::protocol::Waiting;
+use crate::protocol::{AwayCall, Waiting};
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -151,6 +151,12 @@ pub fn timer(Waiting { entity, call, run, due, .. }: &Waiting) -> String {
 }
 
 /// One object a line. JSON has no styles to take out.
+/// A call to another garden, and where it is.
+pub fn away(AwayCall { run, entity, call, place, .. }: &AwayCall) -> String {
+    let call = chirp(&Chirp { entity: entity.clone(), call: call.clone() });
+    format!("{call} (run {}), {place}", run.short())
+}
+
 pub fn json_lines(objects: impl IntoIterator<Item = impl Serialize>) -> Result<()> {
     let mut text = Vec::new();
     for object in objects {

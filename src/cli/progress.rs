@@ -13,7 +13,7 @@ use super::print::{self, DIM, NAME, NOTABLE, Took, styled};
 use crate::client::{Client, Events};
 use crate::model::{ActivationId, Hop, HopKind, MessageId, RunEnd, RunId, Seq};
 use crate::protocol::request::{History, Status, Window};
-use crate::protocol::{Active, Entry, Event, Refusal};
+use crate::protocol::{Active, Entry, Event, LinkState, LinkView, Refusal};
 
 /// Events are taken in gulps, so that thousands of steps a second do not each wake this thread.
 const GULP: Duration = Duration::from_millis(20);
@@ -33,7 +33,10 @@ pub struct Progress {
     pub only: Option<RunId>,
     /// The command will end once the timers have, so the user may wonder why it has not.
     pub awaits_timers: bool,
+    /// Say when the link is up. It is set once it has been down.
+    pub tells_of_link: bool,
     told: Seq,
+    told_abroad: Option<String>,
     told_timer: Option<MessageId>,
     running: HashMap<ActivationId, Printing>,
     text: String,
@@ -54,6 +57,8 @@ impl Progress {
             events,
             only: None,
             awaits_timers: false,
+            tells_of_link: false,
+            told_abroad: None,
             told_timer: None,
             told: status.head,
             running,
@@ -109,8 +114,39 @@ impl Progress {
                 let timer = print::timer(&timer);
                 print::note(format_args!("Waiting for {timer}. Ctrl-C stops, and loses nothing."));
             }
+            ([], _) => status.link.into_iter().for_each(|link| self.explain_link(&link)),
             _ => {}
         }
+    }
+
+    fn explain_link(&mut self, link: &LinkView) {
+        let oldest = link.calls.iter().find(|it| self.only.is_none_or(|only| only == it.run));
+        let why = link.troubles.first().map(|(_, why)| format!(" ({why})")).unwrap_or_default();
+        let told =
+            oldest.map(|call| format!("Waiting for {}{}.", print::away(call), print::plain(&why)));
+        if let Some(told) = told.as_ref().filter(|_| told != self.told_abroad) {
+            let advice = if self.awaits_timers { " Ctrl-C stops, and loses nothing." } else { "" };
+            print::note(format_args!("{told}{advice}"));
+        }
+        self.told_abroad = told;
+    }
+
+    fn linked(&mut self, state: &LinkState) {
+        let line = match state {
+            LinkState::Up(servers) if self.tells_of_link => {
+                format!("{} The link to {servers} is up", styled(print::GOOD, "⇄"))
+            }
+            LinkState::Down(why) => {
+                self.tells_of_link = true;
+                format!(
+                    "{} The link is down, and local work goes on: {}",
+                    styled(print::BAD, "⇄"),
+                    print::plain(why)
+                )
+            }
+            _ => return,
+        };
+        writeln!(self.text, "{line}").ok();
     }
 
     async fn gulp(&mut self, mut first: Option<Event>) {
@@ -125,6 +161,7 @@ impl Progress {
                 Event::Output { id, text, .. } => self.printed(id, &text),
                 Event::Committed(entry) => self.committed(&entry),
                 Event::Warned(warning) => print::warning(&warning),
+                Event::Linked(state) => self.linked(&state),
                 Event::Missed => self.catch_up().await,
                 Event::Started(_) | Event::Changed => {}
             }
@@ -215,6 +252,13 @@ pub fn wait(hop: &Hop) -> Option<String> {
                 "{} {entity} {} waits for a decision: see `garden inbox`",
                 styled(NOTABLE, "●"),
                 print::plain(method)
+            ));
+        }
+        HopKind::Refused { reason } => {
+            return Some(format!(
+                "{} {entity} called: {}",
+                styled(print::BAD, "✗"),
+                print::plain(reason)
             ));
         }
         HopKind::Do { method, after }

@@ -208,6 +208,14 @@ pub fn explain(rest: &Rest, is_own_run: bool) {
             print::note(format_args!("`garden retry {run}` takes it up again from there."));
         }
     }
+    if rest.outbox > 0 {
+        let letters = print::count(
+            rest.outbox,
+            "letter to another garden waits",
+            "letters to other gardens wait",
+        );
+        print::note(format_args!("{letters} in the outbox; `garden status` says more."));
+    }
     if rest.cancelled {
         print::note(styled(BAD, "The run was cancelled."));
     }

@@ -37,6 +37,7 @@ impl Serve {
             // If the runtime has stopped, it knows why.
             Err(error) => return session.close().await.and(Err(error)),
         };
+        progress.tells_of_link = true;
         let hooks = status.hooks.map(|address| format!("http://{address}/hooks/"));
         if let Some(hooks) = hooks.as_ref().filter(|_| !context.json) {
             print::note(format_args!("Taking webhooks at {hooks}NAME, and at gateways' own paths"));

@@ -1,16 +1,19 @@
 //! `garden status`
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value as Json, json};
 use unicode_width::UnicodeWidthStr;
 
 use super::print::{self, BAD, DIM, GOOD, NAME, NOTABLE, count, styled};
 use super::{Context, Exit};
 use crate::client::Purpose;
 use crate::protocol::request::{Entities, OnHold, Status};
-use crate::protocol::{EntityState, EntityView, StatusView};
+use crate::protocol::{
+    AwayCall, EntityState, EntityView, LinkState, LinkView, StatusView, Whereabouts,
+};
 
 pub async fn status(context: &Context) -> Result<Exit> {
     let (status, entities, on_hold) = context
@@ -44,7 +47,54 @@ pub async fn status(context: &Context) -> Result<Exit> {
                 ),
         )?;
     }
+    match (&status.link, context.json) {
+        (Some(link), true) => print::out(json!({ "link": link_json(link, &status.root) }))?,
+        (Some(link), false) => print::lines(link_lines(link))?,
+        (None, _) => {}
+    }
     Ok(Exit::Done)
+}
+
+fn link_json(link: &LinkView, root: &Path) -> Json {
+    let LinkView { name, state, worker, outbox, away, calls, .. } = link;
+    let calls = calls.iter().map(|AwayCall { run, entity, call, since, place }| {
+        let (place, worker) = match place {
+            Whereabouts::Outbox => ("outbox", None),
+            Whereabouts::Server => ("server", None),
+            Whereabouts::Taken(worker) => ("taken", Some(worker)),
+            Whereabouts::Unfunded(worker) => ("unfunded", Some(worker)),
+        };
+        let (method, args) = (&call.method, print::args_json(&call.args, root));
+        json!({ "run": run, "entity": entity, "method": method, "args": args, "since": since, "place": place, "worker": worker })
+    });
+    json!({
+        "name": name, "state": state.word(), "trouble": link.trouble(), "worker": worker,
+        "outbox": outbox, "away": away, "calls": calls.collect::<Vec<_>>(),
+    })
+}
+
+fn link_lines(link: &LinkView) -> Vec<String> {
+    const CALLS_SHOWN: usize = 10;
+    let state = match &link.state {
+        LinkState::Up(servers) => format!("{} at {servers}", styled(GOOD, "up")),
+        state @ LinkState::Down(_) => styled(BAD, state.word()),
+        state => state.word().into(),
+    };
+    let parts = [
+        Some(format!("Link as {}: {state}", styled(NAME, &link.name))),
+        link.worker.as_ref().map(ToString::to_string),
+        (link.away > 0).then(|| count(link.away, "call away", "calls away")),
+        (link.outbox > 0).then(|| format!("{} in the outbox", link.outbox)),
+    ];
+    let mut lines =
+        vec![String::new(), parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")];
+    lines.extend(link.trouble().map(|why| format!("  {}", styled(BAD, print::plain(why)))));
+    lines
+        .extend(link.calls.iter().take(CALLS_SHOWN).map(|call| format!("  {}", print::away(call))));
+    lines.extend(
+        (link.away > CALLS_SHOWN).then(|| format!("  and {} more", link.away - CALLS_SHOWN)),
+    );
+    lines
 }
 
 fn row(view: &EntityView, width: usize) -> String {

@@ -162,7 +162,8 @@ fn refuse_outside(workdirs: &Workdirs, remaps: &[Remap]) -> Result<()> {
 pub(super) fn kept_folder(garden: &Garden, name: &Path) -> Option<&'static str> {
     let parent = name.parent()?;
     let kept = folder::ALL.into_iter().find(|kept| parent.ends_with(kept))?;
-    garden.entities.contains_key(&EntityName::new(parent.parent()?.to_str()?)).then_some(kept)
+    let home = EntityName::new(parent.parent()?.to_str()?);
+    (garden.entities.contains_key(&home) || home == EntityName::remote()).then_some(kept)
 }
 
 /// Items come from the journal, and what reached a hopper after the point stays behind.

@@ -70,7 +70,7 @@ fn reader(state: &State, body: Rect) -> Rect {
 
 pub fn areas(state: &State) -> Areas {
     use Constraint::{Fill, Length};
-    let warned = state.status.as_ref().is_some_and(|status| !status.warnings.is_empty());
+    let warned = state.status.as_ref().is_some_and(|status| status.troubles().next().is_some());
     let [header, body, warning, footer] = Rect::from(state.size).layout(&Layout::vertical([
         Length(1),
         Fill(1),

@@ -21,6 +21,8 @@ impl Engine {
         let fate = match message.stage {
             _ if self.state.hoppers.is_taken(id) => "has started",
             Stage::Asked(_) => "has started, and waits for a decision",
+            Stage::Away => "has left for its garden",
+            Stage::Unfunded => "waits for a share of its caller's budget",
             Stage::Failed => "has failed; retry its run",
             Stage::Ready | Stage::Started { .. } | Stage::Timed(_) => return Ok(message),
         };
@@ -108,7 +110,8 @@ impl Engine {
         draft.record.detail.get_or_insert_default().error = Some(DROPPED.into());
         let is_last = self.state.live_in(message.run) == 1;
         // Whoever waits for the run's reply is a caller too, if the run goes on without it.
-        if message.caller.return_to.is_some() || message.caller.leads_run && !is_last {
+        let is_awaited = message.caller.return_to.is_some() || draft.run.visit.is_some();
+        if is_awaited || message.caller.leads_run && !is_last {
             let reply = draft.reply(1, DROPPED, &message.entity);
             let attempts = message.attempts + 1;
             let wreck = Message { attempts, is_held: false, held: None, ..Message::clone(message) };

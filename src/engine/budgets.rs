@@ -6,13 +6,15 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::draft::Draft;
+use super::remote::{visit_accounts, visit_ledgers};
 use super::{Engine, Step};
 use crate::model::{
-    Account, ActivationId, Budget, Cost, Digest, Item, Ledger, Message, Period, RunId, Spent,
+    Account, ActivationId, Budget, Cost, Digest, EntityName, Item, Ledger, Message, Period, RunId,
+    Spent,
 };
 
 /// Less than this is nothing, in dollars or in tokens.
-const CRUMB: f64 = 1e-9;
+pub(super) const CRUMB: f64 = 1e-9;
 
 /// A running agent's shares, and what it has used.
 #[derive(Default)]
@@ -55,7 +57,12 @@ impl Engine {
         let wide = wide.into_iter().filter_map(|(ledger, limit, name)| {
             Some(Account { ledger, limit: limit?, name: name.into() })
         });
-        message.caller.accounts.iter().rev().cloned().chain(wide).collect()
+        let visit = self.state.run(message.run).into_iter().flat_map(|run| visit_accounts(run));
+        message.caller.accounts.iter().rev().cloned().chain(visit).chain(wide).collect()
+    }
+
+    pub(super) fn answers_to(&self, message: &Message, account: &Account) -> bool {
+        self.accounts(message).iter().any(|of| of.ledger == account.ledger)
     }
 
     fn period(&self, ledger: Digest, run: RunId, now: Timestamp) -> Period {
@@ -95,37 +102,45 @@ impl Engine {
         self.meters.get(&id).map(|meter| meter.cost)
     }
 
-    fn remainder(&self, account: &Account, now: Timestamp) -> f64 {
+    /// What the running agents of a run have used so far.
+    pub(super) fn spending_in(&self, run: RunId) -> impl Iterator<Item = Spent> {
+        let is_its = move |id| self.running.get(id).is_some_and(|step| step.message.run == run);
+        self.meters.iter().filter(move |(id, _)| is_its(*id)).map(|(_, meter)| meter.cost.into())
+    }
+
+    pub(super) fn remainder(&self, account: &Account, now: Timestamp) -> f64 {
         let ledger = self.ledger(account.ledger, now);
         ledger.map_or(account.limit.amount(), |ledger| account.remainder(ledger))
     }
 
-    /// How much of it running agents hold.
-    fn held(&self, account: &Account) -> f64 {
+    /// How much of it running agents hold, and calls to other gardens.
+    pub(super) fn held(&self, account: &Account) -> f64 {
         let held = |meter: &Meter| {
             let share = meter.shares.iter().find(|(of, _)| of.ledger == account.ledger);
             share.map_or(0.0, |(_, share)| share.max(meter.used(account)))
         };
-        self.meters.values().map(held).sum()
+        self.meters.values().map(held).sum::<f64>() + self.held_abroad(account)
+    }
+
+    /// Why no agent can start under these accounts, however they are shared.
+    pub(super) fn obstacle(&self, accounts: &[Account], now: Timestamp) -> Option<Allowance> {
+        if let Some(spent) = accounts.iter().find(|account| self.remainder(account, now) < CRUMB) {
+            // The decision waits for the agents that are still stopping, so its figure is final.
+            let is_held = self.held(spent) > 0.0;
+            return Some(if is_held { Allowance::Later } else { Allowance::Spent(spent.clone()) });
+        }
+        let mut in_dollars = accounts.iter().filter(|it| matches!(it.limit, Budget::Dollars(_)));
+        in_dollars.find_map(|account| {
+            let ledger = self.ledger(account.ledger, now)?;
+            let tokens = ledger.spent.unpriced_tokens.saturating_sub(ledger.overlooked);
+            (tokens > 0).then(|| Allowance::Unknown(account.clone(), tokens))
+        })
     }
 
     pub(super) fn allowance(&self, message: &Message, now: Timestamp) -> Allowance {
         let accounts = self.accounts(message);
-        if let Some(spent) = accounts.iter().find(|account| self.remainder(account, now) < CRUMB) {
-            // The decision waits for the agents that are still stopping, so its figure is final.
-            return if self.held(spent) > 0.0 {
-                Allowance::Later
-            } else {
-                Allowance::Spent(spent.clone())
-            };
-        }
-        for account in accounts.iter().filter(|account| matches!(account.limit, Budget::Dollars(_)))
-        {
-            let unknown =
-                |ledger: &Ledger| ledger.spent.unpriced_tokens.saturating_sub(ledger.overlooked);
-            if let Some(tokens @ 1..) = self.ledger(account.ledger, now).map(unknown) {
-                return Allowance::Unknown(account.clone(), tokens);
-            }
+        if let Some(obstacle) = self.obstacle(&accounts, now) {
+            return obstacle;
         }
         let places = self.garden.limits.max_agents.saturating_sub(self.meters.len());
         if places == 0 {
@@ -153,11 +168,9 @@ impl Engine {
         let messages = entities
             .filter(|entity| entity.has_agents)
             .flat_map(|entity| hoppers.startable(&entity.name));
-        let shares =
-            |message: &&_| self.accounts(message).iter().any(|of| of.ledger == account.ledger);
         messages
-            .filter_map(|id| state.message(id).map(|message| &**message))
-            .filter(shares)
+            .filter_map(|id| state.message(id))
+            .filter(|message| self.answers_to(message, account))
             .take(most)
             .count()
     }
@@ -181,29 +194,32 @@ impl Engine {
 }
 
 impl Draft<'_> {
-    /// The run and the day are charged even with no budget, since one may be set later.
     pub fn charge(&mut self, message: &Message, cost: Cost) {
-        let calls = message.caller.accounts.iter().map(|account| account.ledger);
-        for id in calls.chain([Ledger::run_id(message.run), Ledger::day_id()]) {
-            self.charge_ledger(id, message, cost);
-        }
+        self.charge_accounts(message, cost.into());
         self.run.agent_activations += 1;
-        self.charged = Some(cost.into());
     }
 
-    pub fn charge_ledger(&mut self, id: Digest, message: &Message, cost: Cost) {
+    /// The run and the day are charged even with no budget, since one may be set later.
+    pub fn charge_accounts(&mut self, message: &Message, more: Spent) {
+        let calls = message.caller.accounts.iter().map(|account| account.ledger);
+        let wide = visit_ledgers(&self.run).chain([Ledger::run_id(message.run), Ledger::day_id()]);
+        calls.chain(wide).for_each(|id| self.charge_ledger(id, &message.entity, more));
+        self.charged = Some(more);
+    }
+
+    pub fn charge_ledger(&mut self, id: Digest, spender: &EntityName, more: Spent) {
         let (spent, forgiven, overlooked) = self
             .engine
             .ledger(id, self.now)
             .map(|l| (l.spent, l.forgiven, l.overlooked))
             .unwrap_or_default();
         // A contract's nodes come and go with its edits, and their folders should too.
-        let spender = self.engine.garden.entities.get(&message.entity);
-        let is_node = spender.is_some_and(|spender| spender.contract.is_some());
-        let keeper = if is_node { &self.run.entity } else { &message.entity };
-        let (entity, period) = (keeper.clone(), self.engine.period(id, message.run, self.now));
+        let is_node =
+            self.engine.garden.entities.get(spender).is_some_and(|it| it.contract.is_some());
+        let keeper = if is_node { &self.run.entity } else { spender };
+        let (entity, period) = (keeper.clone(), self.engine.period(id, self.run.id, self.now));
         self.put(Item::Ledger(
-            Ledger { id, entity, period, spent: spent + cost.into(), forgiven, overlooked }.into(),
+            Ledger { id, entity, period, spent: spent + more, forgiven, overlooked }.into(),
         ));
     }
 }

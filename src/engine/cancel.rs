@@ -11,18 +11,25 @@ impl Engine {
     pub(super) fn cancel(&self, run: RunId, now: Timestamp) -> Result<Record, String> {
         let first = self.state.items_of(run).next();
         let first = first.ok_or_else(|| format!("run {} has already ended", run.short()))?;
-        let mut draft = Draft::new(self, run, first.entity(), now);
+        Ok(Draft::new(self, run, first.entity(), now).cancel())
+    }
+}
+
+impl Draft<'_> {
+    pub fn cancel(mut self) -> Record {
+        let Engine { state, conductors, .. } = self.engine;
         // A change that was set aside may be a person's own work, so that question stays.
         let stays = |item: &Item| matches!(item, Item::Ask(ask) if matches!(ask.kind, AskKind::Intrusion { .. }));
-        for item in self.state.items_of(run).filter(|item| !stays(item)) {
-            draft.remove(item.key());
+        for item in state.items_of(self.run.id).filter(|item| !stays(item)) {
+            self.remove(item.key());
             if let Item::Frame(frame) = item {
-                self.conductors.borrow_mut().remove(&frame.id);
-                for returned in self.state.returns(frame.id) {
-                    draft.remove(ItemKey::Return(returned.to));
+                conductors.borrow_mut().remove(&frame.id);
+                for returned in state.returns(frame.id) {
+                    self.remove(ItemKey::Return(returned.to));
                 }
             }
         }
-        Ok(draft.seal_with(Some(RunEnd::Cancelled)))
+        self.answer_visit(&RunEnd::Cancelled);
+        self.seal_with(Some(RunEnd::Cancelled))
     }
 }

@@ -13,7 +13,7 @@ use crate::language::Method;
 use crate::model::{
     Activation, Ask, AskId, AskKind, Change, Chirp, EntityName, FrameId, Hop, HopKind, Item,
     ItemKey, Ledger, Mark, Message, MessageId, Moment, Record, Reply, Return, Run, RunEnd, RunId,
-    Spent, Stage, Total, Value, folder, limit,
+    Spent, Stage, Total, Value, limit,
 };
 
 pub(super) struct Draft<'a> {
@@ -23,6 +23,8 @@ pub(super) struct Draft<'a> {
     pub activation: Option<Activation>,
     /// What this draft adds to the run's spending.
     pub charged: Option<Spent>,
+    /// A call that has come back from another garden, as it then stood.
+    pub landed: Option<Arc<Message>>,
     /// Its `moment` and `changes` are filled in by [`Draft::seal`].
     pub record: Record,
     changes: IndexMap<ItemKey, Option<Item>>,
@@ -42,6 +44,7 @@ impl<'a> Draft<'a> {
             run: stored.unwrap_or_else(|| Run::new(run, entity.clone(), now)),
             activation: None,
             charged: None,
+            landed: None,
             record: Record::default(),
             changes: IndexMap::new(),
             arrived: HashMap::new(),
@@ -59,6 +62,14 @@ impl<'a> Draft<'a> {
 
     pub fn remove(&mut self, key: ItemKey) {
         self.changes.insert(key, None);
+    }
+
+    pub fn changes(&self) -> impl Iterator<Item = (ItemKey, Option<&Item>)> {
+        self.changes.iter().map(|(key, item)| (*key, item.as_ref()))
+    }
+
+    pub fn is_changed(&self, key: ItemKey) -> bool {
+        self.changes.contains_key(&key)
     }
 
     /// The frame's returns, with any that this draft has added.
@@ -101,6 +112,9 @@ impl<'a> Draft<'a> {
 
     pub fn ask(&mut self, entity: &EntityName, text: Value, kind: AskKind) -> AskId {
         let (id, order) = (AskId(self.engine.id()), self.order());
+        // An entity of another garden has no inbox here.
+        let is_here = self.engine.address_of(entity).is_none();
+        let entity = if is_here { entity } else { &self.run.entity };
         let ask =
             Ask { id, run: self.run.id, entity: entity.clone(), order, at: self.now, text, kind };
         self.put(Item::Ask(ask.into()));
@@ -121,7 +135,7 @@ impl<'a> Draft<'a> {
     /// Gives the reply a file in `entity`'s folder, unless it has one.
     pub fn filed(&mut self, mut reply: Reply, entity: &EntityName) -> Reply {
         if let (None, Some(text)) = (&reply.file, &reply.text) {
-            let file = entity.file(&format!("{}/{:016x}.md", folder::REPLIES, self.engine.id()));
+            let file = self.engine.home_of(entity).reply_file(self.engine.id());
             self.record.replies.push((file.clone(), Arc::clone(text)));
             reply.file = Some(file);
         }
@@ -149,6 +163,10 @@ impl<'a> Draft<'a> {
             live + usize::from(after) - usize::from(before)
         });
         let end = (was_live > 0 && live == 0).then(|| self.end());
+        match &end {
+            Some(end) => self.answer_visit(end),
+            None => self.release_share(),
+        }
         if was_live == 0 && live > 0 && self.engine.state.run(self.run.id).is_some() {
             self.run.resumed = Some(self.now);
         }
@@ -173,7 +191,7 @@ impl<'a> Draft<'a> {
             .engine
             .state
             .asks_of(self.run.id)
-            .filter(|ask| !self.changes.contains_key(&ItemKey::Ask(ask.id)));
+            .filter(|ask| !self.is_changed(ItemKey::Ask(ask.id)));
         let added = self.changes.values().filter_map(|item| match item {
             Some(Item::Ask(ask)) => Some(ask),
             _ => None,
@@ -200,7 +218,8 @@ impl<'a> Draft<'a> {
         Some(Total { began: self.run.began?, spent: parts.reduce(Add::add) })
     }
 
-    pub fn seal_with(self, end: Option<RunEnd>) -> Record {
+    pub fn seal_with(mut self, end: Option<RunEnd>) -> Record {
+        self.recall_trips();
         let total = end.as_ref().and_then(|_| self.total());
         let Self { engine, now: at, run, activation, record, changes, hops, .. } = self;
         let shown = activation.is_some() || !hops.is_empty() || end.is_some();

@@ -88,8 +88,7 @@ impl Draft<'_> {
             self.record.detail.get_or_insert_default().sender = Some(sender.id);
         }
         let Attempt { id, animator, started } = attempt;
-        let (entity, call, attempt) =
-            (message.entity.clone(), message.labelled(), message.attempts + 1);
+        let (entity, call, attempt) = (message.lane(), message.labelled(), message.attempts + 1);
         self.activation = Some(Activation {
             id,
             entity,
@@ -143,7 +142,9 @@ impl Draft<'_> {
     fn log_cancelled(&mut self, step: &Step, finished: &Finished) {
         match (finished.cost, self.engine.state.run(self.run.id)) {
             (Some(cost), Some(_)) => self.charge(&step.message, cost),
-            (Some(cost), None) => self.charge_ledger(Ledger::day_id(), &step.message, cost),
+            (Some(cost), None) => {
+                self.charge_ledger(Ledger::day_id(), &step.message.entity, cost.into())
+            }
             (None, _) => {}
         }
         self.ask_about_intrusion(step, finished);

@@ -62,9 +62,14 @@ impl Hoppers {
         self.hoppers.get(entity).is_some_and(|hopper| hopper.head.is_some())
     }
 
+    /// How many steps it may run at once.
+    pub fn capacity(&self, entity: &EntityName) -> usize {
+        self.hoppers.get(entity).map_or(0, |hopper| hopper.capacity)
+    }
+
     /// Whether the entity keeps its messages until it is mended.
     pub fn holds(&self, entity: &EntityName) -> bool {
-        self.hoppers.get(entity).is_none_or(|hopper| hopper.capacity == 0)
+        self.capacity(entity) == 0
     }
 
     /// Whether it is among those that wait.

@@ -24,8 +24,8 @@ impl Draft<'_> {
             .find(is_same)
             .map(|ask| ask.id);
         let ask = open.unwrap_or_else(|| {
-            self.note(&message.entity, HopKind::Asked { method: message.label() });
-            self.ask(&message.entity, text.into(), AskKind::Limit { limit, lifts })
+            self.note(&message.lane(), HopKind::Asked { method: message.label() });
+            self.ask(&message.lane(), text.into(), AskKind::Limit { limit, lifts })
         });
         self.keep(message, Stage::Asked(ask));
     }
@@ -67,6 +67,9 @@ impl Draft<'_> {
     }
 
     pub fn park_for_budget(&mut self, message: &Message, account: &Account) {
+        if self.asks_caller_for(message, account) {
+            return;
+        }
         let Account { ledger, limit, name } = account;
         let spent =
             self.engine.ledger(*ledger, self.now).map(|ledger| ledger.spent).unwrap_or_default();
@@ -132,7 +135,8 @@ impl Draft<'_> {
                 );
             }
         }
-        self.note(&ask.entity, HopKind::Answered);
+        let asker = engine.state.parked_by(ask).next().filter(|message| message.remote.is_some());
+        self.note(&asker.map_or_else(|| ask.entity.clone(), |it| it.lane()), HopKind::Answered);
         for change in answered.into_iter().flat_map(|ask| engine.lift(ask)) {
             match change {
                 Change::Put(item) => self.put(item),

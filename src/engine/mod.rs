@@ -18,6 +18,7 @@ mod limits;
 mod plan;
 mod question;
 mod receive;
+mod remote;
 mod retry;
 mod returns;
 mod running;
@@ -43,6 +44,7 @@ pub use goal::Stride;
 pub use plan::Forecast;
 pub use question::Exhibits;
 pub use receive::{Incoming, TriggerMark};
+pub use remote::Past;
 pub use state::State;
 pub use step::{Step, Task};
 
@@ -257,7 +259,11 @@ impl Engine {
     fn movers(&self, run: RunId) -> impl Iterator<Item = &Arc<Message>> {
         self.state.messages_of(run).filter(|message| match message.stage {
             _ if message.is_held || self.state.ahead_of(message).is_some() => false,
-            Stage::Timed(_) => true,
+            _ if message.remote.is_some() && message.stage == Stage::Ready => {
+                !self.is_cut_off(message)
+            }
+            Stage::Away => !self.is_cut_off(message),
+            Stage::Timed(_) | Stage::Unfunded => true,
             Stage::Ready | Stage::Started { .. } => !self.state.hoppers.holds(&message.entity),
             Stage::Asked(_) | Stage::Failed => false,
         })

@@ -45,13 +45,17 @@ impl TriggerMark {
 
 impl Engine {
     /// Finds a message's entity and holds the call against its signature. A broken entity takes
-    /// any call, since its signatures are not known until it is mended.
+    /// any call, since its signatures are not known until it is mended. So does one in another garden.
     pub fn address(
         &self,
         from: Option<&EntityName>,
         entity: &str,
         call: Call,
     ) -> Result<Chirp, String> {
+        if let Some(address) = self.garden.remote(from, entity) {
+            let entity = address?.lane();
+            return within_limit(&call).map(|()| Chirp { entity, call });
+        }
         let entity = self.garden.resolve(from, entity)?;
         within_limit(&call)?;
         let call = if entity.problems.is_empty() { entity.accept(&call)?.1 } else { call };
@@ -81,7 +85,16 @@ impl Engine {
 
     /// The run of the message that this one repeats.
     pub fn run_of_key(&self, incoming: &Incoming) -> Option<RunId> {
-        self.state.mark(&incoming.chirp.entity, &key_mark(incoming.key.as_ref()?))?.parse().ok()
+        let entity = &incoming.chirp.entity;
+        let name = self.key_mark(entity, incoming.key.as_ref()?);
+        self.state.mark(&self.home_of(entity), &name)?.parse().ok()
+    }
+
+    fn key_mark(&self, entity: &EntityName, key: &str) -> String {
+        match self.address_of(entity) {
+            Some(address) => format!("key for {address}\n{key}"),
+            None => format!("key {key}"),
+        }
     }
 
     pub(super) fn receive(&self, incoming: Incoming, now: Timestamp) -> Record {
@@ -98,16 +111,18 @@ impl Engine {
     ) -> Record {
         let Incoming { chirp, unreadable, trigger, key, marks } = incoming;
         let run = notice.map_or_else(|| RunId(self.id()), |notice| notice.run);
-        let mut draft = Draft::new(self, run, &chirp.entity, now);
+        let home = self.home_of(&chirp.entity);
+        let mut draft = Draft::new(self, run, &home, now);
         if let Some(notice) = notice {
             draft.remove(ItemKey::Ask(notice.id));
         }
         draft.run.reply = None;
         draft.run.trigger = trigger.clone().or(draft.run.trigger.take());
-        for (name, value) in
-            marks.into_iter().chain(key.map(|key| (key_mark(&key), run.to_string())))
+        for (name, value) in marks
+            .into_iter()
+            .chain(key.map(|key| (self.key_mark(&chirp.entity, &key), run.to_string())))
         {
-            draft.mark(&chirp.entity, name, value);
+            draft.mark(&home, name, value);
         }
         let hop = HopKind::Chirp { call: chirp.call.clipped(), trigger };
         draft.hop(notice.map(|notice| &notice.entity), &chirp.entity, hop);
@@ -115,7 +130,8 @@ impl Engine {
             Some(reason) => Body::Unreadable { reason },
             None => self.body_of(&chirp, None),
         };
-        let mut message = Message { body, ..draft.message(chirp) };
+        let mut message =
+            Message { body, ..draft.new_call(notice.map(|notice| &notice.entity), chirp) };
         message.caller.leads_run = true;
         draft.send(message, None);
         draft.seal()
@@ -143,10 +159,6 @@ impl Engine {
         }
         incoming
     }
-}
-
-fn key_mark(key: &str) -> String {
-    format!("key {key}")
 }
 
 pub(super) fn listening(entity: &Entity) -> impl Iterator<Item = (EntityName, String)> {

@@ -7,7 +7,7 @@ use super::draft::Draft;
 use crate::language::Target;
 use crate::model::{
     AskKind, Body, Call, EntityName, Frame, HopKind, Item, ItemKey, Message, Record, Resume, RunId,
-    Stage, Wreck,
+    Stage, Trip, Wreck,
 };
 
 impl Engine {
@@ -17,11 +17,20 @@ impl Engine {
             format!("run {} has not failed, so there is nothing to retry", id.short())
         })?;
         let mut draft = Draft::new(self, id, &run.entity, now);
-        draft.run.failure = None;
+        draft.take_up_failed()?;
+        Ok(draft.seal())
+    }
+}
+
+impl Draft<'_> {
+    /// After an error the draft is of no use.
+    pub fn take_up_failed(&mut self) -> Result<(), String> {
+        let (state, id) = (&self.engine.state, self.run.id);
+        self.run.failure = None;
         let mut wrecks = Vec::new();
-        for item in self.state.items_of(id) {
+        for item in state.items_of(id) {
             match item {
-                Item::Ask(ask) if ask.kind == AskKind::Failure => draft.remove(item.key()),
+                Item::Ask(ask) if ask.kind == AskKind::Failure => self.remove(item.key()),
                 Item::Message(message)
                     if message.stage == Stage::Failed && message.caller.return_to.is_none() =>
                 {
@@ -36,19 +45,17 @@ impl Engine {
         let (mut messages, mut is_conducted) = (Vec::new(), false);
         while let Some(wreck) = wrecks.pop() {
             match wreck {
-                Wreck::Message(id) => messages.extend(self.state.message(id)),
+                Wreck::Message(id) => messages.extend(state.message(id)),
                 Wreck::Frame(id) => {
-                    let Some(frame) = self.state.frame(id) else { continue };
+                    let Some(frame) = state.frame(id) else { continue };
                     if frame.conducted.is_some() {
-                        wrecks.extend(draft.conduct_again(frame)?);
+                        wrecks.extend(self.conduct_again(frame)?);
                         is_conducted = true;
                         continue;
                     }
-                    draft.reopen(frame);
-                    for returned in
-                        self.state.returns(id).filter(|returned| returned.wreck.is_some())
-                    {
-                        draft.remove(ItemKey::Return(returned.to));
+                    self.reopen(frame);
+                    for returned in state.returns(id).filter(|returned| returned.wreck.is_some()) {
+                        self.remove(ItemKey::Return(returned.to));
                         wrecks.extend(returned.wreck);
                     }
                 }
@@ -62,13 +69,11 @@ impl Engine {
         }
         messages.sort_by_key(|message| message.order);
         for message in messages {
-            draft.resend(message)?;
+            self.resend(message)?;
         }
-        Ok(draft.seal())
+        Ok(())
     }
-}
 
-impl Draft<'_> {
     /// A caller did not fail itself, so if it has been reshaped it finishes in its old text.
     fn reopen(&mut self, frame: &Frame) {
         let current = self.take_up(&frame.entity, &frame.call, &frame.resume);
@@ -91,8 +96,12 @@ impl Draft<'_> {
         };
         let hop =
             HopKind::Retry { method: message.label(), attempt: message.attempts + 1, after: None };
-        self.note(&message.entity, hop);
-        self.send(Message { call, body, failures: 0, answer: None, ..message.clone() }, None);
+        self.note(&message.lane(), hop);
+        let trip = message.trip().map(|trip| Trip { began: self.now, ..trip.clone() });
+        self.send(
+            Message { call, body, failures: 0, answer: None, ..message.with_trip(trip) },
+            None,
+        );
         Ok(())
     }
 

@@ -54,7 +54,7 @@ impl Draft<'_> {
     pub fn fail(&mut self, message: Message, reply: Reply, reason: &str) {
         let reason = clip(reason, limit::INLINE_BYTES / 2);
         let (from, caller, wreck) =
-            (message.entity.clone(), message.caller.clone(), Wreck::Message(message.id));
+            (message.lane(), message.caller.clone(), Wreck::Message(message.id));
         let failure =
             Failure { entity: from.clone(), method: message.label(), status: reply.status, reason };
         let reply = Reply { failure: Some(failure.into()), ..reply };
@@ -108,6 +108,13 @@ impl Draft<'_> {
             })),
             (None, None) => None,
         };
+        // Another garden's call gets the output of a failure too.
+        if caller.leads_run && self.run.visit.is_some() {
+            self.run.reply = None;
+            if failure.is_some() && !reply.is_blank() {
+                self.run.reply = Some(self.filed(reply.clone(), from));
+            }
+        }
         match failure {
             Some(failure) if self.run.failure.is_none() => {
                 self.ask(&failure.entity, failure.to_string().into(), AskKind::Failure);

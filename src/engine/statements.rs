@@ -5,10 +5,10 @@ use std::time::Duration;
 use super::Step;
 use super::draft::Draft;
 use super::receive::within_limit;
-use crate::language::{Performed, Scope, Statement};
+use crate::language::{Filled, ME, Performed, Scope, Statement};
 use crate::model::{
     Animator, Bindings, Body, Call, Caller, Chirp, EntityName, Finished, Frame, FrameId, HopKind,
-    Item, ItemKey, Message, Reply, Resume, Slot, limit,
+    Item, ItemKey, Message, Reply, Resume, Slot, Value, limit,
 };
 
 /// Where control goes. It is worked out in full before anything is sent, because a statement that
@@ -68,7 +68,7 @@ impl Draft<'_> {
                 Message {
                     body: engine.body_of(&chirp, Some(entity)),
                     caller: nobody.clone(),
-                    ..self.message(chirp)
+                    ..self.new_call(Some(entity), chirp)
                 },
                 None,
             );
@@ -134,11 +134,11 @@ impl Draft<'_> {
     ) {
         let mut index = 0;
         for Sending { messages, after, .. } in haves {
-            for alike in messages.chunk_by(|one, next| one.entity == next.entity) {
+            for alike in messages.chunk_by(|one, next| one.lane() == next.lane()) {
                 let (method, calls) = (alike[0].label(), alike.len());
                 self.hop(
                     Some(from),
-                    &alike[0].entity,
+                    &alike[0].lane(),
                     HopKind::Have { method, calls, rides: rides.clone(), after },
                 );
             }
@@ -195,18 +195,51 @@ impl Draft<'_> {
         let placed =
             |reason| format!("{}:{}: {reason}", step.method.text.file, statement.place.line);
         let slot = Slot { name: statement.result.clone(), each: each.then_some(calls.len()) };
-        let messages = calls.into_iter().map(|filled| {
-            let entity = match filled.entity.as_ref().or(entity.as_ref()) {
-                Some(name) => self.engine.garden.resolve(Some(sender), name)?.name.clone(),
+        let (garden, mut abroad) = (&self.engine.garden, None);
+        let messages = calls.into_iter().enumerate().map(|(index, mut filled)| {
+            let name = filled.entity.as_ref().or(entity.as_ref());
+            let entity = match name.map(|name| (name, garden.remote(Some(sender), name))) {
+                Some((name, None)) => garden.resolve(Some(sender), name)?.name.clone(),
+                Some((_, Some(address))) => {
+                    if abroad.is_none() {
+                        abroad = Some(self.filled_for_abroad(statement, step, scope)?);
+                    }
+                    filled = abroad
+                        .iter()
+                        .flat_map(|all| all.get(index))
+                        .next()
+                        .map_or(filled, Filled::clone);
+                    address?.lane()
+                }
                 None => sender.clone(),
             };
             let call = Call { method: method.clone(), args: filled.args };
             within_limit(&call)?;
             let body = self.engine.suggesting(filled.suggests, Some(sender));
-            Ok(Message { body, ..self.message(Chirp { entity, call }) })
+            Ok(Message { body, ..self.new_call(Some(sender), Chirp { entity, call }) })
         });
         let messages = messages.collect::<Result<_, String>>().map_err(placed)?;
         Ok(Some(Sending { messages, slot, after }))
+    }
+
+    /// The statement's calls with `me` as an address, which is what it is to another garden.
+    /// Empty if that changes nothing.
+    fn filled_for_abroad(
+        &self,
+        statement: &Statement,
+        step: &Step,
+        scope: &Scope,
+    ) -> Result<Vec<Filled>, String> {
+        let me = scope.casts.get(ME).filter(|_| step.method.casts.iter().any(|cast| cast == ME));
+        let me = me.map(Value::relative).filter(|me| self.engine.garden.remote(None, me).is_none());
+        let Some((me, link)) = me.zip(self.engine.garden.link.as_ref()) else {
+            return Ok(Vec::new());
+        };
+        let mut casts = scope.casts.clone();
+        casts.insert(ME.into(), format!("{me}@{}", link.name).into());
+        let performed =
+            statement.perform(&Scope::new(scope.root, scope.run, scope.bindings, &casts))?;
+        Ok(performed.map(|performed| performed.calls).unwrap_or_default())
     }
 }
 

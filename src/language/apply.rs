@@ -5,6 +5,8 @@ use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Component, Path, PathBuf};
 
 use super::amount::duration;
+use super::exposure::Exposure;
+use super::link::Joining;
 use super::moustache::is_name_character;
 use super::pattern::{Syntax, stays_inside};
 use super::setting::{Key, Setting};
@@ -35,6 +37,10 @@ impl Setting {
             }
             Key::About => settings.about = self.globs(items)?,
             Key::Sends => settings.sends = self.methods(&items)?,
+            Key::Exposes => {
+                let (methods, file) = (self.methods(&items)?, self.file.clone());
+                settings.exposes = Some(Exposure { methods, file, place }.into());
+            }
             Key::Timeout if word == "none" => (settings.timeout, settings.patience) = (None, None),
             Key::Timeout => {
                 let limit = Some(duration(value, place)?).filter(|limit| !limit.is_zero());
@@ -61,8 +67,8 @@ impl Setting {
                 let form = "the dollars for a million input and output tokens: `3, 15`";
                 settings.price = Some(amount::price(value).ok_or_else(|| wrong(form))?);
             }
-            // Only `garden.md` has these, and they are among its limits.
-            Key::DailyBudget | Key::MaxAgents => {}
+            // Only `garden.md` has these, and no entity does.
+            Key::DailyBudget | Key::MaxAgents | Key::Name | Key::Nats => {}
         }
         Ok(())
     }
@@ -73,17 +79,19 @@ impl Setting {
         items: Vec<String>,
         settings: &mut Settings,
         limits: &mut Limits,
+        joining: &mut Joining,
     ) -> Result<(), Fault> {
         match self.key {
             Key::Budget => limits.run_budget = self.budget(first(&items))?,
             Key::DailyBudget => limits.daily_budget = self.budget(first(&items))?,
             Key::MaxAgents => limits.max_agents = self.most(first(&items))?,
+            Key::Name | Key::Nats => joining.set(self, &items)?,
             _ => self.apply(items, settings)?,
         }
         Ok(())
     }
 
-    fn wrong(&self, value: &str, wanted: &str) -> Fault {
+    pub(super) fn wrong(&self, value: &str, wanted: &str) -> Fault {
         let value = if value.is_empty() { "empty".to_owned() } else { quoted(value) };
         Fault::new(self.place, format!("`{}` cannot be {value}", self.name.text))
             .suggest(format!("write {wanted}"))

@@ -15,7 +15,7 @@ use super::source::File;
 use super::{
     Entity, EntitySource, Fault, Generated, Method, SourceFile, Template, check, forecast,
 };
-use crate::model::{Animator, GardenPath, MethodText, fold};
+use crate::model::{Address, Animator, GardenPath, MethodText, fold};
 
 pub type Files = HashMap<GardenPath, File>;
 
@@ -65,7 +65,10 @@ pub fn entity(
             .into_iter()
             .filter(|miss| match &miss.clue {
                 Clue::Wording => true,
-                Clue::Entity(name) => !directory.matches(Some(&entity.name), name).is_empty(),
+                Clue::Entity(name) => {
+                    !directory.matches(Some(&entity.name), name).is_empty()
+                        || config.joining.link().is_some() && Address::parse(name).is_some()
+                }
                 Clue::Method(name) => entity.target(name).is_some(),
             })
             .map(|miss| miss.fault)

@@ -110,7 +110,7 @@ fn is_likely(slip: &Slip, garden: &Garden, caller: &Entity) -> bool {
     }
 }
 
-/// `None` if the entity is known only when the statement is performed.
+/// `None` if the entity is in another garden, or known only when the statement is performed.
 fn callee<'a>(
     garden: &'a Garden,
     caller: &'a Entity,
@@ -118,6 +118,9 @@ fn callee<'a>(
 ) -> Option<Result<&'a Entity, Fault>> {
     let Some(operand) = named else { return Some(Ok(caller)) };
     let name = operand.template.constant(&caller.casts)?;
+    if let Some(address) = garden.remote(Some(&caller.name), &name) {
+        return address.err().map(|why| Err(Fault::new(operand.place, why)));
+    }
     Some(garden.find(Some(&caller.name), &name, operand.place).map(|callee| &**callee))
 }
 

@@ -12,6 +12,7 @@ use super::binder::Binder;
 use super::code::Inset;
 use super::cursor::Word;
 use super::gate_lines::misplaced;
+use super::link::{Joining, unnamed};
 use super::markdown::{HIDDEN, Kind, Page, Row};
 use super::moustache::is_name_character;
 use super::operand::unquoted;
@@ -29,6 +30,7 @@ pub struct Config {
     pub casts: Args,
     pub settings: Settings,
     pub limits: Limits,
+    pub joining: Joining,
     pub sets_concurrency: bool,
     problems: Vec<Diagnostic>,
     suspects: Vec<Rc<Suspect>>,
@@ -108,8 +110,9 @@ impl Config {
                 faults.push(fault("would hide the run's ID").suggest("choose another name"));
             } else if own.insert(name.clone(), value.into()).is_some() {
                 faults.push(fault("is given twice").suggest("remove one of them"));
-            } else if setting::is_setting(&name) {
-                let fault = fault("is named like a setting, and nothing uses it");
+            } else if let Some(fault) = setting::misplaced_setting(&name, || {
+                fault("is named like a setting, and nothing uses it")
+            }) {
                 let problem = file.diagnose(fault.suggest("a setting goes in a `settings` inset"));
                 self.suspects.push(Rc::new(Suspect { name, problem, is_used: Cell::new(false) }));
             }
@@ -143,7 +146,7 @@ impl Config {
         }
         let mut names = self.names();
         let (settings, unread) = setting::read(insets.iter().copied(), file, reach, &names);
-        faults.extend(unread);
+        faults.extend(unread.into_iter().chain(unnamed(&settings)));
         let no_parameters = Signature::new("", &[]);
         let mut binder = Binder::new(&mut names, &no_parameters, std::iter::empty());
         for setting in &settings {
@@ -152,7 +155,14 @@ impl Config {
             setting.items.iter().flat_map(Template::moustaches).for_each(|m| binder.check(m));
             match setting.constant(&self.casts) {
                 Some(items) if reach == Reach::Garden => faults.extend(
-                    setting.apply_to_garden(items, &mut self.settings, &mut self.limits).err(),
+                    setting
+                        .apply_to_garden(
+                            items,
+                            &mut self.settings,
+                            &mut self.limits,
+                            &mut self.joining,
+                        )
+                        .err(),
                 ),
                 Some(items) => faults.extend(setting.apply(items, &mut self.settings).err()),
                 None if binder.faults.len() > before => {}

@@ -1,7 +1,7 @@
 //! Compiles a garden's files into its entities.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use super::assemble::{Files, entity, of_contract};
 use super::check::{self, Endings};
@@ -10,8 +10,8 @@ use super::directory::Directory;
 use super::forecast::Forecast;
 use super::generated::{Generated, can_serve, spread_swaps};
 use super::source::tidy;
-use super::{Entity, EntitySource, Fault, GardenSource, Limits, OwnAnimators, animators};
-use crate::model::{Animator, Diagnostic, EntityName, GardenPath, Place, Severity};
+use super::{Entity, EntitySource, Fault, GardenSource, Limits, Link, OwnAnimators, animators};
+use crate::model::{Address, Animator, Diagnostic, EntityName, GardenPath, Place, Severity};
 
 #[derive(Debug, Default)]
 pub struct Garden {
@@ -19,6 +19,8 @@ pub struct Garden {
     /// Every error and warning, in reading order. An error that is only about a callee is no entity's problem.
     pub diagnostics: Vec<Diagnostic>,
     pub limits: Limits,
+    /// `None` unless it joins a cluster.
+    pub link: Option<Link>,
     /// The segments that would start an agent, by entity and then in written order.
     pub agent_segments: Vec<AgentSegment>,
     directory: Directory,
@@ -82,6 +84,7 @@ impl Garden {
         let mut garden = Self {
             directory,
             limits: root.limits,
+            link: root.joining.link(),
             diagnostics: root.problems().chain(further).collect(),
             ..Self::default()
         };
@@ -96,6 +99,7 @@ impl Garden {
             garden.entities.insert(entity.name.clone(), Arc::new(entity));
         }
         garden.diagnostics.extend(garden.check_calls(&files));
+        garden.diagnostics.extend(garden.check_exposures());
         tidy(&mut garden.diagnostics);
         Ok(garden)
     }
@@ -103,6 +107,25 @@ impl Garden {
     /// The entity that `name` means to `from`, or to someone outside the garden.
     pub fn resolve(&self, from: Option<&EntityName>, name: &str) -> Result<&Arc<Entity>, String> {
         self.find(from, name, Place::START).map_err(|fault| fault.reason())
+    }
+
+    /// `None` unless `name` is an address, and no entity here has it for a name.
+    pub fn remote(&self, from: Option<&EntityName>, name: &str) -> Option<Result<Address, String>> {
+        let address =
+            Address::parse(name).filter(|_| self.directory.matches(from, name).is_empty())?;
+        Some(address.and_then(|address| match self.link {
+            Some(_) => Ok(address),
+            None => Err(format!(
+                "`{address}` is in another garden, and this one joins no cluster; set `name` and \
+                 `nats` in garden.md"
+            )),
+        }))
+    }
+
+    /// The folders that hold items and replies.
+    pub fn homes(&self) -> impl Iterator<Item = &EntityName> {
+        static REMOTE: LazyLock<EntityName> = LazyLock::new(EntityName::remote);
+        self.entities.keys().chain([&*REMOTE])
     }
 
     pub(super) fn find(

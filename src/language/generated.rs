@@ -142,7 +142,11 @@ impl Contract {
 /// Whether it reads prose.
 pub(super) fn can_serve(animator: &Animator, settings: &Settings) -> bool {
     match animator {
-        Animator::Python | Animator::Shell | Animator::Builtin | Animator::None => false,
+        Animator::Python
+        | Animator::Shell
+        | Animator::Builtin
+        | Animator::None
+        | Animator::Remote => false,
         Animator::Own(name) => {
             settings.own_animators.get(&fold(name)).is_some_and(|own| own.reads.is_none())
         }

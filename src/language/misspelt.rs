@@ -6,7 +6,7 @@ use super::line::Line;
 use super::markdown::{Kind, Row, front_matter};
 use super::operand::QUOTES;
 use super::outline::acts;
-use super::setting::{GATE, SETTINGS, is_setting};
+use super::setting::{GATE, SETTINGS, misplaced_setting};
 use super::signature::{TRIGGERS, Title};
 use super::spelling::quoted;
 use super::{Fault, Settings};
@@ -37,9 +37,11 @@ pub fn rules(language: &str, place: Place) -> Option<Fault> {
 /// Other tools keep their settings there.
 pub fn settings_in_front_matter(file: &str) -> impl Iterator<Item = Fault> {
     Line::split(front_matter(file), 1).into_iter().filter_map(|line| {
-        let name = line.text.split_once(':').map(|(name, _)| name).filter(|it| is_setting(it))?;
+        let (name, _) = line.text.split_once(':')?;
         let why = format!("front matter is not read, so this does not set {}", quoted(name));
-        Some(Fault::warning(line.place(), why).suggest("a setting goes in a `settings` inset"))
+        let fault =
+            Fault::warning(line.place(), why).suggest("a setting goes in a `settings` inset");
+        misplaced_setting(name, || fault)
     })
 }
 

@@ -13,7 +13,7 @@ use crate::model::{Args, GardenPath, Place, fold};
 pub const SETTINGS: &str = "settings";
 pub const GATE: &str = "gate";
 
-const KEYS: [(&str, Key); 19] = [
+const KEYS: [(&str, Key); 22] = [
     ("animator", Key::Animator),
     ("model", Key::Model),
     ("workdir", Key::Workdir),
@@ -33,6 +33,9 @@ const KEYS: [(&str, Key); 19] = [
     ("max-agents", Key::MaxAgents),
     ("max-activations", Key::MaxActivations),
     ("max-agent-activations", Key::MaxAgentActivations),
+    ("exposes", Key::Exposes),
+    ("name", Key::Name),
+    ("nats", Key::Nats),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -56,6 +59,9 @@ pub enum Key {
     MaxAgents,
     MaxActivations,
     MaxAgentActivations,
+    Exposes,
+    Name,
+    Nats,
 }
 
 /// How much a `settings` inset applies to.
@@ -79,16 +85,25 @@ impl Key {
     /// The least that it can be set for.
     fn reach(self) -> Reach {
         match self {
-            Self::DailyBudget | Self::MaxAgents => Reach::Garden,
-            Self::Concurrency | Self::MaxActivations | Self::MaxAgentActivations => Reach::Entity,
+            Self::DailyBudget | Self::MaxAgents | Self::Name | Self::Nats => Reach::Garden,
+            Self::Concurrency
+            | Self::MaxActivations
+            | Self::MaxAgentActivations
+            | Self::Exposes => Reach::Entity,
             _ => Reach::Segment,
         }
     }
 }
 
-pub fn is_setting(name: &str) -> bool {
+/// The fault for a word that may be a setting in the wrong place, if it is the name of one.
+pub fn misplaced_setting(name: &str, fault: impl FnOnce() -> Fault) -> Option<Fault> {
     let name = fold(name).replace('_', "-");
-    KEYS.iter().any(|(known, _)| *known == name)
+    match KEYS.iter().find(|(known, _)| *known == name)?.1 {
+        // These are ordinary words too, and without them less happens, never more.
+        Key::Name => None,
+        Key::Nats | Key::Exposes => Some(fault().softened()),
+        _ => Some(fault()),
+    }
 }
 
 /// Reads the `settings` insets of one segment or config.
@@ -129,6 +144,7 @@ impl Setting {
             Key::Animator | Key::Choices | Key::Writes | Key::Sends | Key::About => {
                 field.list(names)
             }
+            Key::Exposes | Key::Nats => field.list(names),
             Key::Worktree => field.around("from", names),
             _ => vec![field.whole(names)],
         };

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::OwnAnimators;
+use super::exposure::Exposure;
 use crate::model::{Animator, Budget, Price, fold, unmarked};
 
 const CLOSING_PUNCTUATION: [char; 10] = ['.', '!', '?', ',', ';', ':', '…', '。', '！', '？'];
@@ -34,6 +35,7 @@ pub struct Settings {
     pub notes: Option<PathBuf>,
     /// The methods that an agent may chirp, folded.
     pub sends: Vec<String>,
+    pub exposes: Option<Arc<Exposure>>,
     /// Globs, relative to the working folder.
     pub about: Vec<String>,
     /// Never the one in `garden.md`, which is for each run.
@@ -96,6 +98,7 @@ impl Default for Settings {
             writes: None,
             notes: None,
             sends: vec!["receive".into()],
+            exposes: None,
             about: Vec::new(),
             budget: None,
             price: None,

@@ -62,16 +62,45 @@ pub struct Spent {
     pub unpriced: u64,
     /// The tokens that those parts are known to have used.
     pub unpriced_tokens: u64,
+    /// The part of `tokens` that was output.
+    #[serde(default, skip_serializing_if = "super::is_default")]
+    pub output_tokens: u64,
+}
+
+impl Spent {
+    /// What it has that an earlier figure lacks, if anything.
+    pub fn beyond(self, earlier: Self) -> Option<Self> {
+        // The figure may be another garden's, and a sum must stay finite.
+        const MOST_DOLLARS: f64 = 1e12;
+        let more = Self {
+            usd: Cost::rounded((self.usd.min(MOST_DOLLARS) - earlier.usd).max(0.0)),
+            tokens: self.tokens.saturating_sub(earlier.tokens),
+            unpriced: self.unpriced.saturating_sub(earlier.unpriced),
+            unpriced_tokens: self.unpriced_tokens.saturating_sub(earlier.unpriced_tokens),
+            output_tokens: self.output_tokens.saturating_sub(earlier.output_tokens),
+        };
+        (more != Self::default()).then_some(more)
+    }
+}
+
+impl From<Spent> for Cost {
+    fn from(Spent { usd, tokens, unpriced, output_tokens: output, .. }: Spent) -> Self {
+        let tokens =
+            (tokens > 0).then_some(Tokens { input: tokens.saturating_sub(output), output });
+        Self { usd: (unpriced == 0).then_some(usd), tokens }
+    }
 }
 
 impl From<Cost> for Spent {
     fn from(Cost { usd, tokens }: Cost) -> Self {
+        let output_tokens = tokens.map_or(0, |tokens| tokens.output);
         let tokens = tokens.map_or(0, |tokens| tokens.input.saturating_add(tokens.output));
         Self {
             usd: usd.unwrap_or(0.0),
             tokens,
             unpriced: usd.is_none().into(),
             unpriced_tokens: if usd.is_none() { tokens } else { 0 },
+            output_tokens,
         }
     }
 }
@@ -83,7 +112,8 @@ impl Add for Spent {
         Self {
             usd: Cost::rounded(self.usd + other.usd),
             tokens,
-            unpriced: self.unpriced + other.unpriced,
+            unpriced: self.unpriced.saturating_add(other.unpriced),
+            output_tokens: self.output_tokens.saturating_add(other.output_tokens),
             unpriced_tokens: self.unpriced_tokens.saturating_add(other.unpriced_tokens),
         }
     }
@@ -112,6 +142,18 @@ impl Budget {
             Self::Dollars(usd) => usd,
             Self::Tokens(tokens) => tokens as f64,
         }
+    }
+
+    /// So much, in this budget's unit.
+    pub fn of(self, amount: f64) -> Self {
+        match self {
+            Self::Dollars(_) => Self::Dollars(amount),
+            Self::Tokens(_) => Self::Tokens(amount.ceil() as u64),
+        }
+    }
+
+    pub fn has_unit_of(self, other: Self) -> bool {
+        std::mem::discriminant(&self) == std::mem::discriminant(&other)
     }
 
     /// What `spent` comes to, in this budget's unit.

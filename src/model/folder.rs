@@ -22,6 +22,8 @@ pub const WAITING: &str = "waiting";
 pub const ALL: [&str; 4] = [HOPPER, INBOX, REPLIES, WAITING];
 /// Those of them that hold items.
 pub const OF_ITEMS: [&str; 3] = [HOPPER, INBOX, WAITING];
+/// At the root, with those same folders: the outbox, and what has come from other gardens.
+pub const REMOTE: &str = "@remote";
 /// The garden's own: the journal and the socket.
 pub const PRIVATE: &str = ".garden";
 /// In it: the Python worker.
@@ -46,8 +48,8 @@ pub fn is_item_file(name: &str) -> bool {
     };
     let is_place = prefix.len() >= 9 && prefix.bytes().all(|byte| byte.is_ascii_digit());
     let kind = prefix.split('-').next().unwrap_or_default();
-    let is_kind =
-        ["message", "frame", "return", "run", "method", "mark", "spending"].contains(&kind);
+    let is_kind = ["message", "frame", "return", "run", "method", "mark", "spending", "letter"]
+        .contains(&kind);
     (is_place || is_kind) && id.len() == 16 && id.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 

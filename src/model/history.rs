@@ -92,6 +92,9 @@ pub enum Animator {
     Builtin,
     /// No listed animator found anything to read.
     None,
+    /// Another garden, for all that a call did there. No facet can have this name.
+    #[serde(rename = "@remote")]
+    Remote,
     /// From an `# Animator` facet.
     #[serde(untagged)]
     Own(Arc<str>),
@@ -110,6 +113,7 @@ impl fmt::Display for Animator {
             Self::Own(name) => name,
             Self::Builtin => "builtin",
             Self::None => "none",
+            Self::Remote => super::folder::REMOTE,
         })
     }
 }
@@ -214,6 +218,10 @@ pub enum HopKind {
     Answered,
     /// A notice was filed.
     Notice,
+    /// A call from another garden was turned away.
+    Refused {
+        reason: String,
+    },
     /// A failed step goes back to the hopper, by `retries` or by `garden retry`.
     Retry {
         method: String,

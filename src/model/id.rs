@@ -74,3 +74,11 @@ id!(
     /// A decision or a notice.
     AskId
 );
+id!(
+    /// One sending of a letter.
+    LetterId
+);
+id!(
+    /// A garden's folder on one machine. A copy of it has another.
+    WorkerId
+);

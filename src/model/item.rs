@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Ask, AskId, Digest, EntityName, Failure, Frame, FrameId, GardenPath, Ledger, Message,
-    MessageId, Reply, Return, ReturnTo, RunId, is_default,
+    Ask, AskId, Digest, EntityName, Failure, Frame, FrameId, GardenPath, Ledger, Letter, Message,
+    MessageId, Reply, Return, ReturnTo, RunId, Visit, is_default,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,6 +21,7 @@ pub enum Item {
     Text(Arc<MethodText>),
     Mark(Arc<Mark>),
     Ledger(Arc<Ledger>),
+    Letter(Arc<Letter>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -34,6 +35,7 @@ pub enum ItemKey {
     Text(Digest),
     Mark(Digest),
     Ledger(Digest),
+    Letter(Digest),
 }
 
 impl Item {
@@ -47,6 +49,7 @@ impl Item {
             Self::Text(text) => ItemKey::Text(text.digest),
             Self::Mark(mark) => ItemKey::Mark(Mark::key(&mark.entity, &mark.name)),
             Self::Ledger(ledger) => ItemKey::Ledger(ledger.id),
+            Self::Letter(letter) => ItemKey::Letter(letter.key()),
         }
     }
 
@@ -58,7 +61,7 @@ impl Item {
             Self::Ask(ask) => Some(ask.run),
             Self::Run(run) => Some(run.id),
             Self::Ledger(ledger) => ledger.run(),
-            Self::Return(_) | Self::Text(_) | Self::Mark(_) => None,
+            Self::Return(_) | Self::Text(_) | Self::Mark(_) | Self::Letter(_) => None,
         }
     }
 
@@ -73,6 +76,7 @@ impl Item {
             Self::Text(text) => &text.entity,
             Self::Mark(mark) => &mark.entity,
             Self::Ledger(ledger) => &ledger.entity,
+            Self::Letter(letter) => &letter.entity,
         }
     }
 }
@@ -100,6 +104,8 @@ pub struct Run {
     /// The trigger that sent it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trigger: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub visit: Option<Box<Visit>>,
 }
 
 impl Run {
@@ -114,6 +120,7 @@ impl Run {
             reply: None,
             failure: None,
             trigger: None,
+            visit: None,
         }
     }
 }

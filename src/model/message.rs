@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Account, ActivationId, Animator, Args, AskId, Bindings, Call, Chirp, Cost, Digest, EntityName,
-    Finished, MessageId, Named, Reply, ReturnTo, RunId, is_default,
+    Finished, MessageId, Named, Remote, Reply, ReturnTo, RunId, Trip, is_default,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,6 +45,9 @@ pub struct Message {
     /// The animator that a person chose for it, in place of its own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub swap: Option<Animator>,
+    /// Set if it is for another garden. Its `entity` is then only the folder that keeps it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub remote: Option<Box<Remote>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -122,7 +125,22 @@ impl Message {
             needs_whole_budget: false,
             is_held: false,
             swap: None,
+            remote: None,
         }
+    }
+
+    /// Whom it is for, as history names them.
+    pub fn lane(&self) -> EntityName {
+        self.remote.as_ref().map_or_else(|| self.entity.clone(), |remote| remote.to.lane())
+    }
+
+    pub fn trip(&self) -> Option<&Trip> {
+        self.remote.as_ref()?.trip.as_ref()
+    }
+
+    pub fn with_trip(&self, trip: Option<Trip>) -> Self {
+        let remote = self.remote.clone().map(|remote| Remote { trip, ..*remote }.into());
+        Self { remote, ..self.clone() }
     }
 
     /// Whether it is back in its hopper only to finish an attempt that waited for a person.
@@ -132,7 +150,7 @@ impl Message {
 
     /// How a sentence names it.
     pub fn title(&self) -> String {
-        format!("`{} {}`", self.entity, self.label())
+        format!("`{} {}`", self.lane(), self.label())
     }
 
     /// The call, with the method named as the log names it.
@@ -200,6 +218,10 @@ pub enum Stage {
     Timed(Timestamp),
     /// Waits for a person's decision.
     Asked(AskId),
+    /// Waits for its return from another garden.
+    Away,
+    /// Waits for a share of the budget of the garden that called.
+    Unfunded,
     /// Failed for good, and is kept for `garden retry`.
     Failed,
 }

@@ -21,6 +21,11 @@ impl EntityName {
         Self(path.into())
     }
 
+    /// No entity, but the folder that keeps the files of those in other gardens.
+    pub fn remote() -> Self {
+        Self::new(super::folder::REMOTE)
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -37,6 +42,10 @@ impl EntityName {
 
     pub fn folder(&self, root: &Path) -> PathBuf {
         root.join(&*self.0)
+    }
+
+    pub fn reply_file(&self, id: u64) -> GardenPath {
+        self.file(&format!("{}/{id:016x}.md", super::folder::REPLIES))
     }
 
     pub fn file(&self, relative: &str) -> GardenPath {

@@ -43,9 +43,10 @@ impl Record {
         self.changes.iter().filter_map(|change| match change {
             Change::Put(Item::Message(message))
                 if message.attempts == 0
+                    && message.trip().is_none()
                     && matches!(message.body, Body::New | Body::Suggesting(_)) =>
             {
-                Some(Chirp { entity: message.entity.clone(), call: message.call.clone() })
+                Some(Chirp { entity: message.lane(), call: message.call.clone() })
             }
             _ => None,
         })

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::{
-    Body, Call, Caller, Captured, Change, Chirp, EntityName, GardenPath, Item, Mark, Piece, Record,
-    Reply, Value,
+    Body, Call, Caller, Captured, Change, Chirp, Content, EntityName, GardenPath, Item, Mark,
+    Piece, Record, Reply, Value,
 };
 
 /// Each entity's present name, by one that it had.
@@ -118,8 +118,32 @@ impl Item {
             Self::Text(text) => &mut Arc::make_mut(text).entity,
             Self::Mark(mark) => &mut Arc::make_mut(mark).entity,
             Self::Ledger(ledger) => &mut Arc::make_mut(ledger).entity,
+            Self::Letter(letter) => {
+                let letter = Arc::make_mut(letter);
+                letter.content.visit_paths(|path| visit(Name::Path(path)));
+                &mut letter.entity
+            }
         };
         visit(Name::Entity(entity));
+    }
+}
+
+impl Content {
+    /// The files that go with it.
+    pub fn visit_paths(&mut self, mut visit: impl FnMut(&mut GardenPath)) {
+        let visit: Visit = &mut |name| {
+            if let Name::Path(path) = name {
+                visit(path);
+            }
+        };
+        match self {
+            Self::Call(remote) => {
+                in_call(&mut remote.call, visit);
+                remote.suggests.iter_mut().for_each(|chirp| in_chirp(chirp, visit));
+            }
+            Self::Return(returned) => in_reply(&mut returned.reply, visit),
+            Self::Terms(_) | Self::Cancel { .. } | Self::Standing { .. } => {}
+        }
     }
 }
 

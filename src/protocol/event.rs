@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::broadcast;
 use tokio::sync::broadcast::error::RecvError;
 
-use super::{Active, Entry};
+use super::{Active, Entry, LinkState};
 use crate::model::{ActivationId, Stream};
 
 /// News from the runtime. A client that falls behind misses events and holds nothing up, so all
@@ -23,6 +23,7 @@ pub enum Event {
     Committed(Arc<Entry>),
     /// Trouble that stops no work. The status has it too.
     Warned(String),
+    Linked(LinkState),
     /// Something else is different.
     Changed,
     /// This client fell behind, and some events are left out here.

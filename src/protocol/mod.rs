@@ -3,6 +3,7 @@
 
 mod debug;
 mod event;
+mod link;
 mod menu;
 pub mod request;
 mod rows;
@@ -11,6 +12,7 @@ pub mod wire;
 
 pub use debug::*;
 pub use event::{Event, Events};
+pub use link::{AwayCall, LinkState, LinkView, Whereabouts};
 pub use menu::*;
 pub use request::{Envelope, Question, Refusal, Request, Respond, Response};
 pub use rows::{Row, Rows, Table};

@@ -117,6 +117,8 @@ requests! {
     Menu => Option<MenuView>,
     Offer => Sent,
     Outlook => Box<RunView>,
+    Dispatch => Option<String>,
+    Reassign => usize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -290,4 +292,14 @@ pub struct Offer(pub model::Chirp);
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Outlook {
     pub run: String,
+}
+
+/// Answers when the server has the run's calls to other gardens, or else with why it has not.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Dispatch(pub RunId);
+
+/// Gives up on a worker of another garden, and sends each call that it has taken again.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Reassign {
+    pub worker: String,
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{DebugView, FileDiff, Stack};
+use super::{DebugView, FileDiff, LinkView, Stack};
 use crate::model::{
     Activation, ActivationId, Animator, AskId, Budget, Call, Chirp, Cost, Detail, Diagnostic,
     EntityName, Failure, FileEffect, GraphNode, MessageId, MethodText, Moment, Reply, RunId, Seq,
@@ -41,8 +41,19 @@ pub struct StatusView {
     pub daily_budget: Option<Budget>,
     /// Where webhooks are taken.
     pub hooks: Option<std::net::SocketAddr>,
+    /// `None` unless the garden joins a cluster.
+    #[serde(default)]
+    pub link: Option<LinkView>,
     /// Trouble that stops no work, such as a file that could not be read.
     pub warnings: Vec<String>,
+}
+
+impl StatusView {
+    /// Its warnings, after what keeps letters from other gardens.
+    pub fn troubles(&self) -> impl Iterator<Item = &str> {
+        let link = self.link.as_ref().and_then(LinkView::trouble);
+        link.into_iter().chain(self.warnings.iter().map(String::as_str))
+    }
 }
 
 /// An activation that is running. Its call is clipped.
@@ -229,6 +240,8 @@ pub enum Delivery {
     Queued,
     /// Queued, but the entity holds it until these are mended.
     Held(Vec<Diagnostic>),
+    /// In the outbox, for another garden.
+    Outbound,
     /// Its key was used before, so nothing was sent.
     Repeated,
     /// Sent from inside a step, and takes effect if that step succeeds.
@@ -266,6 +279,9 @@ pub struct Rest {
     pub held: Vec<Diagnostic>,
     /// The messages that a person has held.
     pub on_hold: Vec<Waiting>,
+    /// Letters to other gardens that the server does not have.
+    #[serde(default)]
+    pub outbox: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]

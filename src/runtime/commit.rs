@@ -111,6 +111,7 @@ impl Runtime {
             // These are on disk even if a file could not be written.
             self.respond();
             written?.into_iter().for_each(|warning| self.warn(warning));
+            self.link.post_letters(&records);
             for (seq, record) in (first..).zip(records) {
                 self.announce(seq, record.moment);
             }

@@ -130,6 +130,9 @@ impl Runtime {
 
     /// The brief of a message that has not been sent.
     pub(super) fn brief(&self, chirp: &Chirp) -> Result<String, String> {
+        if let Some(address) = self.engine.address_of(&chirp.entity) {
+            return Err(format!("only {} has the program of {address}; ask there", address.garden));
+        }
         let entity = self.engine.garden().resolve(None, chirp.entity.as_str())?;
         if let Some(problem) = entity.problems.first() {
             return Err(problem.to_string());

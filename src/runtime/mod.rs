@@ -1,6 +1,7 @@
 //! The one loop that owns a garden: it feeds the engine, commits what the engine decides, and only
 //! then writes files, starts steps and answers.
 
+mod abroad;
 mod answers;
 mod breakpoints;
 mod checkpoints;
@@ -11,6 +12,8 @@ mod hopper_files;
 mod ids;
 mod inspect;
 mod jobs;
+mod letters;
+mod link;
 mod live;
 mod menu;
 mod opening;
@@ -51,6 +54,7 @@ use breakpoints::Breakpoints;
 use checkpoints::Checkpoints;
 use commit::Batch;
 use exhibits::Reshowing;
+use link::Linking;
 use opening::Opened;
 use programs::Programs;
 use pruning::Pruning;
@@ -116,6 +120,7 @@ pub struct Runtime {
     intake: Intake,
     steps: Steps,
     triggers: Triggers,
+    link: Linking,
     batch: Batch,
     waiters: Waiters,
     roster: Roster,
@@ -173,6 +178,7 @@ impl Runtime {
             intake: Intake::new(root),
             steps: Steps::new(options, ports.events.clone()),
             triggers: Triggers::new(options),
+            link: Linking::default(),
             batch: Batch::default(),
             waiters: Waiters::default(),
             roster: Roster::default(),
@@ -221,7 +227,8 @@ impl Runtime {
     }
 
     fn pause_if_wary(&mut self) {
-        if self.wary && (self.engine.is_busy() || self.intake.due().is_some()) {
+        let is_linked = self.engine.garden().link.is_some();
+        if self.wary && (self.engine.is_busy() || self.intake.due().is_some() || is_linked) {
             self.set_paused(!store::is_trusted(self.engine.root()));
             self.is_untried = self.paused;
         }

@@ -93,13 +93,14 @@ fn whole(
     let recover =
         |entities: BTreeSet<&EntityName>| store.recover(layout, &entities, written_through);
     if source.contracts.is_empty() {
-        let entities = source.entities.iter().map(|entity| &entity.name).collect();
+        let remote = EntityName::remote();
+        let entities = source.entities.iter().map(|entity| &entity.name).chain([&remote]).collect();
         let (recovered, garden) = together(|| recover(entities), compile);
         return Ok((garden?, recovered?));
     }
     // Only compiling tells which entities contracts make.
     let garden = compile()?;
-    let recovered = recover(garden.entities.keys().collect())?;
+    let recovered = recover(garden.homes().collect())?;
     Ok((garden, recovered))
 }
 

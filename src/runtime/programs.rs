@@ -191,6 +191,7 @@ impl Runtime {
         }
         self.scan_hoppers();
         self.arm_triggers();
+        self.take_up_link();
         Ok(())
     }
 }

@@ -23,7 +23,7 @@ impl Runtime {
         let (engine, state) = (&self.engine, self.engine.state());
         let prune = self.pruning.under_way.get_or_insert_with(|| {
             let kept = state.run_ids().chain(self.waiters.runs()).collect();
-            let (items, entities) = (state.items().cloned(), engine.garden().entities.keys());
+            let (items, entities) = (state.items().cloned(), engine.garden().homes());
             Prune::new(&self.store, before, kept, items.collect(), entities)
         });
         if !prune.can_go_on(&self.store) {

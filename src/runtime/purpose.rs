@@ -73,7 +73,7 @@ impl Purpose {
         if !matches!(self, Self::Inbox | Self::Send(_)) {
             return Some(Vec::new());
         }
-        let entities = garden.entities.keys().chain(unread);
+        let entities = garden.homes().chain(unread);
         let mut files: Vec<_> =
             entities.flat_map(|it| ItemFile::all(layout, it, folder::INBOX)).collect();
         let mut with_more: BTreeSet<_> = files.iter().map(|file| file.entity).collect();

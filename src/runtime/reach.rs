@@ -69,8 +69,9 @@ impl Runtime {
             let entities = self.engine.garden().entities.range(EntityName::new(inside)..);
             let names =
                 entities.map(|(name, _)| name).take_while(|it| it.as_str().starts_with(inside));
+            let homes = names.cloned().chain([EntityName::remote()]);
             let reached: Vec<_> =
-                names.filter(|it| Path::new(it.as_str()).starts_with(inside)).cloned().collect();
+                homes.filter(|it| Path::new(it.as_str()).starts_with(inside)).collect();
             let items = reached.iter().flat_map(|entity| self.engine.state().items_in(entity));
             self.store.audit(&reached, items.cloned());
         }

@@ -95,6 +95,10 @@ impl Runtime {
             Request::Begin(request::Begin(message)) => {
                 Response::Begin(self.chirp(request::Chirp { message, key: None }, None)?)
             }
+            Request::Dispatch(request::Dispatch(run)) => {
+                return Ok(Handled::Waits(Wait::Dispatched(run)));
+            }
+            Request::Reassign(it) => Response::Reassign(self.reassign(&it.worker)?),
             Request::Answer(answer) => Response::Answer(self.answer(answer)?.into()),
             Request::Retry(retry) => Response::Retry(self.on_run(&retry.run, Input::Retry)?),
             Request::Pause(request::Pause(paused)) => {
@@ -157,7 +161,8 @@ impl Runtime {
         caller: Option<ActivationId>,
     ) -> Result<Sent, String> {
         let Some(step) = caller.and_then(|id| self.engine.running().get(&id)).cloned() else {
-            if fold(&chirp.call.method) == crate::contract::lower::name::RUN {
+            let is_here = self.engine.address_of(&chirp.entity).is_none();
+            if is_here && fold(&chirp.call.method) == crate::contract::lower::name::RUN {
                 let entity = self.engine.garden().resolve(None, chirp.entity.as_str())?;
                 self.engine.admit_run(entity, &chirp.call.args)?;
             }
@@ -191,6 +196,9 @@ impl Runtime {
         let record = self.engine.decide(Input::Receive(incoming), Timestamp::now())?;
         let run = record.moment.as_ref().ok_or("the message started no run")?.run;
         self.stage(record);
+        if self.engine.address_of(&chirp.entity).is_some() {
+            return Ok(Sent { run, chirp, delivery: Delivery::Outbound });
+        }
         let problems = views::problems(&self.engine, &chirp.entity);
         let delivery =
             if problems.is_empty() { Delivery::Queued } else { Delivery::Held(problems) };

@@ -72,6 +72,9 @@ impl Runtime {
             if self.batch.records.len() >= TURN {
                 return true;
             }
+            if self.tend_calls_abroad() {
+                continue;
+            }
             if let Some((step, respond)) = self.due_step() {
                 self.take_step(&step, respond);
                 continue;

@@ -39,6 +39,8 @@ impl Runtime {
         if self.works && self.has_lost_an_entity() {
             self.reload()?;
         }
+        self.commit()?;
+        self.part_from_link().await?;
         self.remember_own_writes();
         if self.unread.is_none() {
             self.decide_surely(Input::Tidy);

@@ -22,6 +22,7 @@ impl Runtime {
             self.pause_if_wary();
             let has_more = self.begin_steps();
             self.commit()?;
+            self.attend_to_link();
             self.answer_steps();
             self.answer_waiters()?;
             let has_more = self.prune_some()? || has_more;
@@ -48,6 +49,7 @@ impl Runtime {
                 Some(reshown) = self.reshowing.next() => self.reshown(reshown)?,
                 Some(disturbance) = self.programs.disturbances.recv() => self.disturbed(disturbance),
                 Some(stimulus) = self.triggers.next() => self.stimulated(stimulus),
+                Some(news) = self.link.next() => self.gather_news(news)?,
                 passed = self.checkpoints.finished() => self.passed(passed?)?,
                 () = &mut sleep, if deadline.is_some() => {}
                 () = tokio::task::yield_now(), if has_more => {}
@@ -72,6 +74,9 @@ impl Runtime {
         if is_due(self.steps.due()) {
             self.tend_steps();
         }
+        if is_due(self.link.sharing_due) {
+            self.share_budgets();
+        }
         if is_due(self.checkpoints.due()) {
             self.checkpoints.start(self.store.pass());
         }
@@ -87,7 +92,7 @@ impl Runtime {
         let timer = self.next_tick().map(instant_of);
         let parts =
             [self.programs.due(), self.drops_due(), self.steps.due(), self.checkpoints.due()];
-        parts.into_iter().chain([timer, self.triggers_due()]).flatten().min()
+        parts.into_iter().chain([timer, self.triggers_due(), self.link.sharing_due]).flatten().min()
     }
 
     fn passed(&mut self, Passed { synced, warnings }: Passed) -> Result<()> {

@@ -37,6 +37,7 @@ impl Runtime {
             spent: self.engine.spent_today(jiff::Timestamp::now()),
             daily_budget: self.engine.garden().limits.daily_budget,
             hooks: self.triggers.hooks_address(),
+            link: self.link_view(),
             warnings: (self.warnings.iter().cloned())
                 .chain(self.recorder.as_ref().and_then(|it| it.telemetry.warning()))
                 .collect(),
@@ -134,7 +135,7 @@ pub(super) fn waiting(engine: &Engine, message: &Message, running: bool) -> Wait
     Waiting {
         id: message.id,
         run: message.run,
-        entity: message.entity.clone(),
+        entity: message.lane(),
         call: message.labelled().clipped(),
         running,
         is_held: message.is_held,

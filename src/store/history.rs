@@ -8,7 +8,10 @@ use jiff::Timestamp;
 use rusqlite::{OptionalExtension, Row, named_params};
 
 use super::journal::{Journal, signed, unsigned};
-use crate::model::{ActivationId, Detail, Digest, MethodText, Moment, Record, RunId, Seq};
+use crate::model::{
+    ActivationId, Change, Content, Detail, Digest, Item, MethodText, Moment, Record, Returned,
+    RunId, Seq,
+};
 
 pub struct Selection {
     pub run: Option<RunId>,
@@ -70,6 +73,31 @@ impl Journal {
             found.reverse();
         }
         Ok(found)
+    }
+
+    /// The last return that a run sent to the garden that called it.
+    pub fn last_return(&self, run: RunId) -> Result<Option<Box<Returned>>> {
+        let mut before = Seq::MAX;
+        loop {
+            let last = Selection {
+                run: Some(run),
+                since: None,
+                between: (0, before),
+                newest: true,
+                limit: 1,
+            };
+            let last = self.moments(&last, |seq, moment| (seq, moment.end.is_some()))?.pop();
+            let Some((seq, is_end)) = last else { return Ok(None) };
+            let changes = if is_end { self.record_at(seq)?.0.changes } else { Vec::new() };
+            for change in changes {
+                if let Change::Put(Item::Letter(letter)) = change
+                    && let Content::Return(returned) = &letter.content
+                {
+                    return Ok(Some(returned.clone()));
+                }
+            }
+            before = seq;
+        }
     }
 
     /// Up to two of the runs in this range of IDs.

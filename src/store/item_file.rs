@@ -24,6 +24,7 @@ pub(super) fn path(item: &Item) -> GardenPath {
 /// `None` unless it is in a hopper or an inbox.
 pub(super) fn place_in_line(item: &Item) -> Option<u64> {
     match item {
+        Item::Message(message) if message.remote.is_some() => None,
         Item::Message(message) if matches!(message.stage, Stage::Ready | Stage::Started { .. }) => {
             Some(message.order)
         }
@@ -44,6 +45,7 @@ pub(super) fn path_of(key: ItemKey, entity: &EntityName, order: Option<u64>) -> 
         (ItemKey::Run(id), _) => waiting("run", id.0),
         (ItemKey::Text(digest), _) => waiting("method", digest.0),
         (ItemKey::Mark(digest), _) => waiting("mark", digest.0),
+        (ItemKey::Letter(digest), _) => waiting("letter", digest.0),
     })
 }
 
@@ -118,6 +120,7 @@ fn key(folder: &str, name: &str) -> Option<ItemKey> {
         (_, "spending") => ItemKey::Ledger(id.parse().ok()?),
         (_, "run") => ItemKey::Run(id.parse().ok()?),
         (_, "method") => ItemKey::Text(id.parse().ok()?),
+        (_, "letter") => ItemKey::Letter(id.parse().ok()?),
         (_, "mark") => ItemKey::Mark(id.parse().ok()?),
         _ => ItemKey::Return(ReturnTo {
             frame: id.parse().ok()?,
@@ -129,6 +132,9 @@ fn key(folder: &str, name: &str) -> Option<ItemKey> {
 pub fn render(item: &Item) -> serde_json::Result<String> {
     let mut inset = json!({ "format": FORMAT, "item": serde_json::to_value(item)? });
     let head = match item {
+        Item::Message(message) if message.remote.is_some() => {
+            format!("Have {} do {}", message.lane(), message.call.clipped())
+        }
         Item::Message(message) => match editable(message) {
             // The Do is then the only copy, so an edit to it counts.
             Some(statement) => {
@@ -156,6 +162,7 @@ pub fn render(item: &Item) -> serde_json::Result<String> {
             format!("A method of {}, as it was when a call to it began.", text.file)
         }
         Item::Ledger(ledger) => format!("Agents have spent {}.", ledger.spent),
+        Item::Letter(letter) => format!("A letter to {}, in the outbox.", letter.to),
         Item::Mark(_) => "Remembered, so that it is not acted on twice.".into(),
     };
     Ok(format!("{head}\n{FENCE}{inset:#}\n```\n"))

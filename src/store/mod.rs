@@ -52,7 +52,7 @@ pub use prune::{Horizon, Prune};
 pub use recovery::Recovered;
 pub use renames::{are_noted, renamed_folders};
 pub use replay::keep_conflict;
-pub use trust::{is_trusted, is_unstarted_fork, mark_as_started, trust};
+pub use trust::{is_trusted, is_unstarted_fork, mark_as_started, trust, worker_id};
 
 use crate::model::{Change, EntityName, GardenPath, Item, Record, Renames, Seq};
 use applied::Applied;

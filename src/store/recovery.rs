@@ -259,7 +259,12 @@ fn replies_of(item: &mut Item, visit: impl FnMut(&mut Reply)) {
         // A join reads its own. Only a contract's machine is rebuilt from them.
         Item::Return(returned) if returned.arrival.is_none() => {}
         Item::Return(returned) => [&mut Arc::make_mut(returned).reply].into_iter().for_each(visit),
-        Item::Ask(_) | Item::Run(_) | Item::Text(_) | Item::Mark(_) | Item::Ledger(_) => {}
+        Item::Ask(_)
+        | Item::Run(_)
+        | Item::Text(_)
+        | Item::Mark(_)
+        | Item::Ledger(_)
+        | Item::Letter(_) => {}
     }
 }
 

@@ -5,7 +5,7 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use crate::model::folder;
+use crate::model::{WorkerId, folder};
 
 fn file(root: &Path) -> PathBuf {
     root.join(folder::PRIVATE).join("trusted")
@@ -27,6 +27,19 @@ pub fn trust(root: &Path) {
     if let Some(identity) = identity(root).filter(|_| !is_trusted(root)) {
         fs::write(file(root), identity).ok();
     }
+}
+
+/// What this very folder is called in a cluster. It is synced, since calls are claimed in its name.
+pub fn worker_id(root: &Path) -> anyhow::Result<WorkerId> {
+    let file = root.join(folder::PRIVATE).join("worker");
+    let (stored, folder) = (fs::read_to_string(&file), identity(root).unwrap_or_default());
+    if let Some(id) = stored.ok().and_then(|text| text.strip_prefix(&folder)?.parse().ok()) {
+        return Ok(id);
+    }
+    let id = WorkerId(fastrand::u64(..));
+    fs::write(&file, format!("{folder}{id}"))?;
+    file.ancestors().take(2).try_for_each(super::mirror::sync)?;
+    Ok(id)
 }
 
 fn fork_mark(root: &Path) -> PathBuf {

@@ -155,7 +155,8 @@ impl Step {
             status,
             outcome,
             model: detail.and_then(|it| it.model.clone()),
-            cost,
+            // The garden that ran the agents tells of them.
+            cost: cost.filter(|_| activation.animator != Animator::Remote),
         }
     }
 

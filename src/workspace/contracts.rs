@@ -19,7 +19,9 @@ pub fn is_home(home: &Path) -> bool {
         beside.exists() || home.join(folder::INDEX_CONTRACT).exists()
     };
     // An inline component is an entity inside its file's.
-    home.join(folder::ENTITY_FILE).exists() || home.ancestors().take(2).any(is_contracts)
+    home.join(folder::ENTITY_FILE).exists()
+        || home.ends_with(folder::REMOTE)
+        || home.ancestors().take(2).any(is_contracts)
 }
 
 pub fn is_run_folder(path: &Path) -> bool {

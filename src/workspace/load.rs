@@ -79,7 +79,7 @@ fn contracts(root: &Path, mut paths: Vec<String>) -> (Vec<SourceFile>, Vec<Sourc
 
 fn holds_work(root: &Path, listing: &Listing) -> bool {
     let has_items = |kept| listing.names_in(root, kept).iter().any(|it| folder::is_item_file(it));
-    folder::OF_ITEMS.into_iter().any(has_items)
+    listing.folder != folder::REMOTE && folder::OF_ITEMS.into_iter().any(has_items)
 }
 
 fn entity(root: &Path, listing: &Listing) -> EntitySource {

@@ -49,7 +49,8 @@ impl Survey {
         programs.extend(Some(root.join(folder::FENCE_FILE)).filter(|file| file.exists()));
         let contracts = source.contracts.iter().map(|file| folder::of_contract(file.path.as_str()));
         let entities = source.entities.iter().map(|entity| entity.name.clone());
-        let entities = entities.chain(contracts.map(EntityName::new)).collect();
+        let entities =
+            entities.chain(contracts.chain([folder::REMOTE]).map(EntityName::new)).collect();
         Self {
             root: root.into(),
             entities,

@@ -63,13 +63,14 @@ impl Timeline {
 
 fn as_json(row: &Row) -> Json {
     let kind = match &row.kind {
-        Kind::Step { .. } | Kind::Running(_) | Kind::Next(_) => "step",
+        Kind::Step { .. } | Kind::Running(_) | Kind::Away(_) | Kind::Next(_) => "step",
         Kind::Hop(HopKind::Chirp { .. }) => "chirp",
         Kind::Hop(HopKind::Do { .. }) => "do",
         Kind::Hop(HopKind::Have { .. }) => "have",
         Kind::Hop(HopKind::Send { .. }) => "send",
         Kind::Hop(HopKind::Return { .. }) => "return",
         Kind::Hop(HopKind::Retry { .. }) => "retry",
+        Kind::Hop(HopKind::Refused { .. }) => "refused",
         Kind::Hop(HopKind::Answered) => "answered",
         Kind::Hop(HopKind::Asked { .. }) | Kind::Deciding(_) => "asked",
         Kind::Hop(HopKind::Notice) | Kind::Notice(_) => "notice",

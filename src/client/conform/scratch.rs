@@ -125,7 +125,7 @@ fn day_share(root: &Path, side: &Side, spenders: usize) -> Option<Item> {
     let limit = side.garden.limits.daily_budget?;
     let (id, period) =
         (Ledger::day_id(), Period::Day(TimeZone::system().to_datetime(Timestamp::now()).date()));
-    let found = store::day_ledger(root, side.garden.entities.keys());
+    let found = store::day_ledger(root, side.garden.homes());
     let mut ledger = found.filter(|ledger| ledger.period == period).unwrap_or_else(|| {
         let (spent, forgiven, overlooked) = Default::default();
         Ledger { id, entity: side.entity.clone(), period, spent, forgiven, overlooked }

@@ -83,8 +83,8 @@ fn word(state: &State, Bound { binding, .. }: &Bound) -> Option<&'static str> {
 }
 
 pub fn warning(state: &State, area: Rect, buffer: &mut Buffer) {
-    let warnings = state.status.iter().flat_map(|status| &status.warnings);
-    let text = format!(" ! {}", warnings.map(String::as_str).collect::<Vec<_>>().join("; "));
+    let warnings = state.status.iter().flat_map(|status| status.troubles());
+    let text = format!(" ! {}", warnings.collect::<Vec<_>>().join("; "));
     fit(Span::styled(text, state.theme.attention), area.width.into()).render(area, buffer);
 }
 

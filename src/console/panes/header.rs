@@ -10,7 +10,7 @@ use super::frame::spaced;
 use crate::console::state::State;
 use crate::console::text::fit;
 use crate::model::{Budget, count};
-use crate::protocol::{Breakpoint, EntityState, Reach, StatusView, Urgency};
+use crate::protocol::{Breakpoint, EntityState, LinkState, Reach, StatusView, Urgency};
 
 pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
     let Some(status) = &state.status else { return };
@@ -22,6 +22,9 @@ pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
         }
         (true, _) => {
             Span::styled(format!(" {} ", pause(status)), theme.attention.reversed().bold())
+        }
+        (false, true) if status.link.as_ref().is_some_and(|link| link.away > 0) => {
+            Span::styled("◌ awaiting", theme.waiting)
         }
         (false, true) => Span::styled("○ at rest", theme.muted),
         (false, false) => Span::styled("► running", theme.running.bold()),
@@ -39,8 +42,12 @@ pub fn draw(state: &State, area: Rect, buffer: &mut Buffer) {
     let broken =
         state.tree.entities.iter().filter(|view| view.state == EntityState::Broken).count();
     let broken = (broken > 0).then(|| Span::styled(format!("! {broken} broken"), theme.failed));
-    let right =
-        spaced([broken.unwrap_or_default().into(), spending(state, status), needs(state, status)]);
+    let right = spaced([
+        broken.unwrap_or_default().into(),
+        link(state, status),
+        spending(state, status),
+        needs(state, status),
+    ]);
     fit(left, usize::from(area.width).saturating_sub(right.width() + 1)).render(area, buffer);
     right.right_aligned().render(area, buffer);
 }
@@ -67,6 +74,7 @@ fn counts(state: &State, status: &StatusView) -> String {
     let counts = [
         some(status.active.len(), format!("{} active", status.active.len())),
         some(status.queued, format!("{} queued", status.queued)),
+        status.link.as_ref().and_then(|link| some(link.away, format!("{} away", link.away))),
         some(status.timers, count(status.timers, "timer", "timers")),
         some(steps.saturating_sub(1), format!("{} to go", count(steps, "step", "steps"))),
         some(breakpoints, count(breakpoints, "breakpoint", "breakpoints")),
@@ -74,6 +82,24 @@ fn counts(state: &State, status: &StatusView) -> String {
         status.hooks.map(|address| format!("hooks at {address}")),
     ];
     counts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+}
+
+fn link(state: &State, status: &StatusView) -> Line<'static> {
+    let (Some(link), theme) = (&status.link, &state.theme) else { return Line::default() };
+    let (name, word) = (&link.name, link.state.word());
+    let waiting =
+        if link.outbox > 0 { format!(", {} to send", link.outbox) } else { String::new() };
+    match &link.state {
+        LinkState::Up(_) if link.troubles.is_empty() => Span::styled(format!("⇄ {name}"), theme.ok),
+        LinkState::Up(_) => Span::styled(format!("⇄ {name}{waiting}"), theme.attention),
+        LinkState::Down(_) => {
+            Span::styled(format!("⇄ {name} {word}{waiting}"), theme.failed.bold())
+        }
+        LinkState::Off | LinkState::Connecting => {
+            Span::styled(format!("⇄ {name} {word}"), theme.muted)
+        }
+    }
+    .into()
 }
 
 /// What agents have used today.

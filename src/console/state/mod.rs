@@ -170,7 +170,9 @@ impl State {
         let picked = self.inbox.picked.map(|(_, at)| left(at, Inbox::SECOND_THOUGHT));
         let asked = self.pulls.asked.filter(|_| !self.is_unanswered());
         let flash = self.flash.as_ref().and_then(|flash| flash.remaining(self.now));
-        [spinner, picked, asked.map(|at| left(at, Pulls::PATIENCE)), flash]
+        let link = self.status.as_ref().and_then(|status| status.link.as_ref());
+        let away = link.filter(|link| link.away > 0).map(|_| Duration::from_secs(1));
+        [spinner, away, picked, asked.map(|at| left(at, Pulls::PATIENCE)), flash]
             .into_iter()
             .flatten()
             .min()

@@ -37,7 +37,7 @@ fn staffed() -> Garden {
     let active = &mut garden.active[0];
     (active.animator, active.cost) = (Animator::Claude, Some(dollars(0.42)));
     garden.printed.insert(active.id, transcript());
-    garden.spent = Some(Spent { usd: 0.42, tokens: 12_900, unpriced: 1, unpriced_tokens: 0 });
+    garden.spent = Some(Spent { usd: 0.42, tokens: 12_900, unpriced: 1, ..Spent::default() });
     garden.daily_budget = Some(Budget::Dollars(5.0));
     garden
 }
@@ -58,7 +58,7 @@ fn zooming_unfolds_the_tool_calls() {
 fn the_header_never_shows_unknown_as_zero() {
     let mut bench = Bench::new(Garden::building());
     bench.hides("$");
-    let unknown = Spent { usd: 0.0, tokens: 52_000, unpriced: 2, unpriced_tokens: 0 };
+    let unknown = Spent { usd: 0.0, tokens: 52_000, unpriced: 2, ..Spent::default() };
     bench.change(|garden| garden.spent = Some(unknown)).shows("$? today").hides("$0");
     let tokens = Some(Budget::Tokens(200_000));
     bench.change(|garden| garden.daily_budget = tokens).shows("52k of 200k tokens");

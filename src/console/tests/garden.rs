@@ -12,9 +12,9 @@ use crate::model::{
 use crate::protocol::request::Window;
 use crate::protocol::{
     ActivationView, Active, Amendment, Answered, AskView, AskViewKind, DebugView, EntityState,
-    EntityView, Entry, FileDiff, HopperView, Level, NamedFile, PreviewView, Progress, Reach,
-    Refusal, Request, Response, Roll, Signature, SourceView, Stack, StatusView, Stepped, Urgency,
-    Waiting,
+    EntityView, Entry, FileDiff, HopperView, Level, LinkView, NamedFile, PreviewView, Progress,
+    Reach, Refusal, Request, Response, Roll, Signature, SourceView, Stack, StatusView, Stepped,
+    Urgency, Waiting,
 };
 
 pub const RUN: RunId = RunId(0x7a3f_9c21 << 32);
@@ -40,6 +40,7 @@ pub struct Garden {
     pub printed: HashMap<ActivationId, String>,
     pub spent: Option<Spent>,
     pub daily_budget: Option<Budget>,
+    pub link: Option<LinkView>,
     /// The requests that would have changed something.
     pub told: Vec<String>,
     pub refusal: Option<String>,
@@ -314,6 +315,7 @@ impl Garden {
             root: "/gardens/sample-garden".into(),
             works: true,
             hooks: None,
+            link: self.link.clone(),
             spent: self.spent,
             daily_budget: self.daily_budget,
             paused: self.paused,

@@ -10,6 +10,7 @@ use super::{Kind, Row};
 use crate::console::text::{clean, words};
 use crate::console::theme::Theme;
 use crate::model::{Activation, HopKind, Outcome, RunEnd};
+use crate::protocol::{AwayCall, Whereabouts};
 
 pub struct Caption {
     /// Stands on the lane when the row is a mark.
@@ -85,6 +86,27 @@ impl Caption {
                 .and(Some(words::duration(words::between(active.started, now))), theme.running)
                 .and(cost, Style::new())
                 .noting(alone(words::args(&active.call)), theme.muted),
+            Kind::Away(AwayCall { call, since, place, .. }) => {
+                let (holdup, worker) = match place {
+                    Whereabouts::Outbox => (Some("unsent"), None),
+                    Whereabouts::Server => (Some("queued"), None),
+                    Whereabouts::Taken(worker) => (None, Some(worker)),
+                    Whereabouts::Unfunded(worker) => (Some("no budget"), Some(worker)),
+                };
+                let (glyph, style) =
+                    holdup.map_or(("⇄", theme.running), |_| ("◌", theme.attention));
+                let note =
+                    worker.map_or_else(|| words::args(call), |it| format!("on {}", it.host()));
+                // It is drawn again only once a second.
+                let age = match words::between(*since, now) {
+                    age if age.as_secs() < 10 => format!("{}s", age.as_secs()),
+                    age => words::duration(age),
+                };
+                named(glyph, style, &call.method)
+                    .and(holdup.map(Into::into), style)
+                    .and(Some(age), style)
+                    .noting(alone(note), theme.muted)
+            }
             Kind::Next(call) => Self::new("▷", theme.attention, "next:")
                 .and(Some(call.method.clone()), Style::new().bold())
                 .noting(words::args(call), theme.muted),
@@ -155,6 +177,9 @@ impl Caption {
             }
             HopKind::Asked { method } => {
                 Self::new("?", theme.attention, "asked").noting(method, theme.muted)
+            }
+            HopKind::Refused { reason } => {
+                Self::new("✗", theme.failed, "refused").noting(reason, theme.muted)
             }
             HopKind::Answered => Self::new("✓", theme.ok, "answered"),
             HopKind::Notice => Self::new("◆", theme.attention, "notice"),

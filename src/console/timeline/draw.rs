@@ -63,11 +63,16 @@ impl Widget for Drawing<'_> {
             };
             // Below the last row, lanes go on as they stand now.
             let index = self.first + offset.min(self.rows.len());
-            let idle = lanes.columns.values().filter(|_| lanes.pitch >= CLOSEST_IDLE);
+            for (entity, &column) in lanes.columns.iter().filter(|_| lanes.pitch >= CLOSEST_IDLE) {
+                let line = match entity.as_str().contains('@') {
+                    true => Span::styled("╎", self.theme.accent.dim()),
+                    false => lane_line(None, self.theme),
+                };
+                pen.put(column, &line.content, line.style);
+            }
             let waits = stretches.iter().filter(|(stretch, _)| stretch.rows.contains(&index));
-            let waits = waits.map(|&(stretch, column)| (column, Some(stretch.wait)));
-            for (&column, wait) in idle.map(|column| (column, None)).chain(waits) {
-                let line = lane_line(wait, self.theme);
+            for &(stretch, &column) in waits {
+                let line = lane_line(Some(stretch.wait), self.theme);
                 pen.put(column, &line.content, line.style);
             }
             if let Some(row) = self.rows.get(offset) {
@@ -87,8 +92,7 @@ impl Drawing<'_> {
             free = pen.write(0, Span::styled("outside ", self.theme.muted));
         }
         for (&entity, &column) in &lanes.columns {
-            let name = Span::styled(lanes.heading(entity), Style::new().bold());
-            let name = fit(name, usize::from(lanes.pitch - 1));
+            let name = fit(self.name(lanes.heading(entity)), usize::from(lanes.pitch - 1));
             let start = column.saturating_sub(name.width() as u16 / 2).max(free);
             free = pen.write(start, name) + 1;
         }
@@ -99,15 +103,19 @@ impl Drawing<'_> {
         }
     }
 
+    fn name<'n>(&self, name: &'n str) -> Line<'n> {
+        let (entity, garden) = name.split_at(name.rfind('@').unwrap_or(name.len()));
+        vec![Span::styled(entity, Style::new().bold()), Span::styled(garden, self.theme.accent)]
+            .into()
+    }
+
     /// Names as many lanes as there is room for, like the ticks of an axis.
     fn ticks(&self, pen: &mut Pen, lanes: &Lanes) {
         let mut free = 0;
         for (&entity, &column) in &lanes.columns {
             if column >= free {
                 pen.put(column, "╭", self.theme.faint);
-                free = pen
-                    .write(column + 1, Span::styled(lanes.short(entity), Style::new().bold()))
-                    + 1;
+                free = pen.write(column + 1, self.name(lanes.short(entity))) + 1;
             }
         }
     }

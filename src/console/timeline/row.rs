@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use crate::model::{
     Activation, ActivationId, Call, Cost, EntityName, HopKind, RunEnd, RunId, Seq, Spent, Total,
 };
-use crate::protocol::Active;
+use crate::protocol::{Active, AwayCall};
 
 /// Names a row while others come and go around it. Rows are in the order of their keys.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,6 +56,8 @@ pub enum Kind {
     Notice(String),
     End(RunEnd, Option<Total>),
     Running(Active),
+    /// A call that another garden has not returned.
+    Away(AwayCall),
     /// An open decision, by the method that asks.
     Deciding(String),
     /// What a step would perform.

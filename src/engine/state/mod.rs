@@ -1,5 +1,6 @@
 //! The items, and the indexes that are derived from them.
 
+mod abroad;
 mod turns;
 mod upkeep;
 
@@ -11,8 +12,8 @@ use jiff::Timestamp;
 
 use super::hoppers::Hoppers;
 use crate::model::{
-    Ask, AskId, Chirp, Digest, EntityName, Frame, FrameId, Item, ItemKey, Ledger, Mark, Message,
-    MessageId, MethodText, Return, ReturnTo, Run, RunId, Stage, fold,
+    Ask, AskId, Chirp, Digest, EntityName, Frame, FrameId, Item, ItemKey, Ledger, Letter, Mark,
+    Message, MessageId, MethodText, Return, ReturnTo, Run, RunId, Stage, fold,
 };
 
 type Timers = BTreeSet<(Timestamp, MessageId)>;
@@ -25,6 +26,10 @@ struct Members {
     /// Messages that have not failed. The run is over when there are none.
     live: usize,
     running: usize,
+    /// Messages that are in hoppers, or running.
+    ready: usize,
+    /// The entity that another garden called, if that is how the run began.
+    visited: Option<EntityName>,
 }
 
 /// How much of each kind one entity has open.
@@ -57,6 +62,7 @@ pub struct State {
     suggestions: BTreeSet<(Digest, u64, AskId)>,
     tallies: HashMap<EntityName, Tally>,
     lines: HashMap<EntityName, turns::Line>,
+    abroad: abroad::Abroad,
     next_order: u64,
 }
 
@@ -82,10 +88,15 @@ impl State {
     getter!(run, Run, RunId, Run);
     getter!(text, Text, Digest, MethodText);
     getter!(ledger, Ledger, Digest, Ledger);
+    getter!(letter, Letter, Digest, Letter);
     getter!(mark_by_key, Mark, Digest, Mark);
 
     pub fn mark(&self, entity: &EntityName, name: &str) -> Option<&str> {
         self.mark_by_key(Mark::key(entity, name)).map(|mark| mark.value.as_str())
+    }
+
+    pub fn item(&self, key: ItemKey) -> Option<&Item> {
+        self.items.get(&key)
     }
 
     pub fn has(&self, key: ItemKey) -> bool {
@@ -201,6 +212,7 @@ impl State {
     /// Whether it waits for nothing but its turn.
     pub fn is_in_line(&self, message: &Message) -> bool {
         message.stage == Stage::Ready
+            && message.remote.is_none()
             && !message.is_held
             && !self.hoppers.is_taken(message.id)
             && self.ahead_of(message).is_none()

@@ -39,8 +39,16 @@ impl State {
         if let Some(run) = item.run() {
             self.change_members(run, |members| {
                 mark(&mut members.keys, item.key(), present);
-                if matches!(item, Item::Message(message) if message.stage != Stage::Failed) {
-                    count(&mut members.live);
+                if let Item::Message(message) = item {
+                    if message.stage != Stage::Failed {
+                        count(&mut members.live);
+                    }
+                    if matches!(message.stage, Stage::Ready | Stage::Started { .. }) {
+                        count(&mut members.ready);
+                    }
+                }
+                if let Item::Run(run) = item {
+                    members.visited = (present && run.visit.is_some()).then(|| run.entity.clone());
                 }
                 if let Item::Ask(ask) = item
                     && matches!(ask.kind, AskKind::Limit { .. } | AskKind::Permission { .. })
@@ -59,8 +67,12 @@ impl State {
                         _ => &mut self.tallies.entry(message.entity.clone()).or_default().held,
                     });
                 }
+                if message.remote.is_some() {
+                    self.abroad.index_message(message, present);
+                }
                 match message.stage {
-                    Stage::Ready | Stage::Started { .. } if message.is_held => {}
+                    Stage::Ready | Stage::Started { .. }
+                        if message.is_held || message.remote.is_some() => {}
                     Stage::Ready | Stage::Started { .. } if turns::takes_turns(message) => {
                         self.index_wake(message, present)
                     }
@@ -71,7 +83,7 @@ impl State {
                         let own = self.own_timers.entry(message.entity.clone()).or_default();
                         mark(own, (due, message.id), present);
                     }
-                    Stage::Asked(_) | Stage::Failed => {}
+                    Stage::Asked(_) | Stage::Away | Stage::Unfunded | Stage::Failed => {}
                 }
             }
             Item::Frame(frame) if !frame.failed => {
@@ -101,13 +113,21 @@ impl State {
                     _ => &mut tally.decisions,
                 });
             }
+            Item::Letter(letter) => {
+                self.next_order = self.next_order.max(letter.order.saturating_add(1));
+                self.abroad.index_letter(letter, present);
+            }
+            Item::Run(run) if run.visit.is_some() => mark(&mut self.abroad.visits, run.id, present),
             Item::Frame(_) | Item::Run(_) | Item::Text(_) | Item::Mark(_) | Item::Ledger(_) => {}
         }
     }
 
     fn change_members(&mut self, run: RunId, change: impl FnOnce(&mut Members)) {
         let members = self.runs.entry(run).or_default();
+        let host = |members: &Members| members.visited.clone().filter(|_| members.ready > 0);
+        host(members).into_iter().for_each(|it| *self.abroad.hosting.entry(it).or_default() -= 1);
         change(members);
+        host(members).into_iter().for_each(|it| *self.abroad.hosting.entry(it).or_default() += 1);
         if members.keys.is_empty() && members.running == 0 {
             self.runs.remove(&run);
         }

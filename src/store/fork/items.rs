@@ -25,7 +25,8 @@ pub fn renew(items: Vec<Item>, point: Point, moved: &Relocation) -> Result<Vec<I
             Item::Message(message) => {
                 let message = Arc::make_mut(message);
                 rekey(&mut message.id);
-                if matches!(message.stage, Stage::Started { .. }) {
+                message.remote.iter_mut().for_each(|remote| remote.trip = None);
+                if matches!(message.stage, Stage::Started { .. } | Stage::Away | Stage::Unfunded) {
                     message.stage = Stage::Ready;
                 }
             }
@@ -45,7 +46,10 @@ pub fn renew(items: Vec<Item>, point: Point, moved: &Relocation) -> Result<Vec<I
                 AskKind::Interrupted { message } | AskKind::Intrusion { message } => rekey(message),
                 AskKind::Limit { .. } | AskKind::Notice { .. } | AskKind::Failure => {}
             },
-            Item::Frame(_) | Item::Run(_) | Item::Text(_) | Item::Mark(_) | Item::Ledger(_) => {}
+            // Other gardens deal with the original alone.
+            Item::Letter(_) => continue,
+            Item::Run(run) => Arc::make_mut(run).visit = None,
+            Item::Frame(_) | Item::Text(_) | Item::Mark(_) | Item::Ledger(_) => {}
         }
         renewed.push(item);
     }
