@@ -9,6 +9,7 @@ mod branches;
 mod breakpoints;
 mod budgets;
 mod calls;
+mod cluster;
 mod commands;
 mod compiling;
 mod conducting;

@@ -22,7 +22,7 @@ const KILLS_A_GARDEN: usize = 100;
 /// How long a kill waits for the moment that it aims at.
 const AIMING: Duration = Duration::from_millis(700);
 
-fn setting(name: &str, default: u64) -> u64 {
+pub fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |value| value.parse().expect(name))
 }
 
