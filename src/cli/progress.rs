@@ -11,7 +11,7 @@ use jiff::Timestamp;
 
 use super::print::{self, DIM, NAME, NOTABLE, Took, styled};
 use crate::client::{Client, Events};
-use crate::model::{ActivationId, Hop, HopKind, MessageId, RunEnd, RunId, Seq};
+use crate::model::{ActivationId, GardenName, Hop, HopKind, MessageId, RunEnd, RunId, Seq};
 use crate::protocol::request::{History, Status, Window};
 use crate::protocol::{Active, Entry, Event, LinkState, LinkView, Refusal};
 
@@ -31,6 +31,8 @@ pub struct Progress {
     events: Events,
     /// The run to tell of, if not all of them.
     pub only: Option<RunId>,
+    /// The run of the command's own message.
+    pub own: Option<RunId>,
     /// The command will end once the timers have, so the user may wonder why it has not.
     pub awaits_timers: bool,
     /// Say when the link is up. It is set once it has been down.
@@ -56,6 +58,7 @@ impl Progress {
             client: client.clone(),
             events,
             only: None,
+            own: None,
             awaits_timers: false,
             tells_of_link: false,
             told_abroad: None,
@@ -120,8 +123,16 @@ impl Progress {
     }
 
     fn explain_link(&mut self, link: &LinkView) {
-        let oldest = link.calls.iter().find(|it| self.only.is_none_or(|only| only == it.run));
-        let why = link.troubles.first().map(|(_, why)| format!(" ({why})")).unwrap_or_default();
+        let oldest = link.calls.iter().find(|it| self.own.is_none_or(|own| own == it.run));
+        let is_its = |to: &GardenName| {
+            oldest.is_some_and(|it| it.entity.as_str().ends_with(&format!("@{to}")))
+        };
+        let why = link
+            .troubles
+            .iter()
+            .find(|(to, _)| is_its(to))
+            .map(|(_, why)| format!(" ({why})"))
+            .unwrap_or_default();
         let told =
             oldest.map(|call| format!("Waiting for {}{}.", print::away(call), print::plain(&why)));
         if let Some(told) = told.as_ref().filter(|_| told != self.told_abroad) {

@@ -119,6 +119,7 @@ async fn settle(session: &mut Session, errand: &mut Errand) -> Result<Box<Rest>,
     if let Errand::Unsent(message) = errand {
         *errand = Errand::Sent(client.ask(Begin(message.clone())).await?.run);
     }
+    progress.own = errand.run();
     match session.attached_to() {
         None => client.ask(Pause(false)).await?,
         Some(pid) => {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::draft::Draft;
-use super::remote::{visit_accounts, visit_ledgers};
+use super::remote::{run_ledgers, visit_accounts};
 use super::{Engine, Step};
 use crate::model::{
     Account, ActivationId, Budget, Cost, Digest, EntityName, Item, Ledger, Message, Period, RunId,
@@ -115,11 +115,15 @@ impl Engine {
 
     /// How much of it running agents hold, and calls to other gardens.
     pub(super) fn held(&self, account: &Account) -> f64 {
+        self.held_here(account) + self.held_abroad(account)
+    }
+
+    pub(super) fn held_here(&self, account: &Account) -> f64 {
         let held = |meter: &Meter| {
             let share = meter.shares.iter().find(|(of, _)| of.ledger == account.ledger);
             share.map_or(0.0, |(_, share)| share.max(meter.used(account)))
         };
-        self.meters.values().map(held).sum::<f64>() + self.held_abroad(account)
+        self.meters.values().map(held).sum()
     }
 
     /// Why no agent can start under these accounts, however they are shared.
@@ -148,8 +152,12 @@ impl Engine {
         }
         let mut meter = Meter::default();
         for account in accounts {
-            let held = self.held(&account);
-            let free = self.remainder(&account, now) - held;
+            let held = self.held_here(&account);
+            let free = self.remainder(&account, now) - self.held(&account);
+            // The calls that hold the rest of the day's may be waiting for this very agent.
+            if free < CRUMB && held == 0.0 && account.ledger == Ledger::day_id() {
+                return Allowance::Spent(account);
+            }
             if free < CRUMB || message.needs_whole_budget && held > 0.0 {
                 return Allowance::Later;
             }
@@ -202,7 +210,7 @@ impl Draft<'_> {
     /// The run and the day are charged even with no budget, since one may be set later.
     pub fn charge_accounts(&mut self, message: &Message, more: Spent) {
         let calls = message.caller.accounts.iter().map(|account| account.ledger);
-        let wide = visit_ledgers(&self.run).chain([Ledger::run_id(message.run), Ledger::day_id()]);
+        let wide = run_ledgers(&self.run).chain([Ledger::day_id()]);
         calls.chain(wide).for_each(|id| self.charge_ledger(id, &message.entity, more));
         self.charged = Some(more);
     }

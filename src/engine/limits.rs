@@ -74,8 +74,10 @@ impl Draft<'_> {
         let spent =
             self.engine.ledger(*ledger, self.now).map(|ledger| ledger.spent).unwrap_or_default();
         let lifts = self.engine.midnight(self.now).filter(|_| *ledger == Ledger::day_id());
+        let is_held = self.engine.held_abroad(account) > 0.0;
+        let abroad = if is_held { ", and calls to other gardens hold the rest" } else { "" };
         let text = format!(
-            "`{}` needs an agent, and {name} of {limit} is spent: {} in all. **Raise** it by another \
+            "`{}` needs an agent, and {name} of {limit} is spent: {} in all{abroad}. **Raise** it by another \
              {}, or **stop** the run?{}",
             message.label(),
             limit.used(spent),

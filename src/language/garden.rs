@@ -117,7 +117,7 @@ impl Garden {
             Some(_) => Ok(address),
             None => Err(format!(
                 "`{address}` is in another garden, and this one joins no cluster; set `name` and \
-                 `nats` in garden.md"
+                 `nats` in garden.md, or mend them as `garden check` says"
             )),
         }))
     }

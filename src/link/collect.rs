@@ -167,6 +167,9 @@ impl Collector<'_> {
         };
         let unpacked = unpacked.and_then(|unpacked| match &unpacked.content {
             content if content.way() != envelope.way => Err(MISPLACED.into()),
+            content if content.terms().is_some_and(|terms| terms.ceiling.len() > 2) => {
+                Err("it is malformed: its terms have more than dollars and tokens".into())
+            }
             // A permission to call one entity is none to call another.
             Content::Call(call)
                 if !is_passed_on && Queue::of_entity(&call.entity) != self.queue =>

@@ -53,6 +53,8 @@ pub enum News {
     Arrived(Vec<Arrival>, oneshot::Sender<()>),
     /// A message that could not even be answered.
     Refused(String),
+    /// It has passed on the letters that waited for this very worker when it joined.
+    CaughtUp,
     /// The server has nothing that this worker would take.
     Quiet(Seq),
 }

@@ -20,7 +20,7 @@ use super::hub::{self, Hub};
 use super::parcel::{self, Packed};
 use super::session::explained;
 use super::{Desk, News, Queue};
-use crate::model::{Content, Digest, GardenName, Letter};
+use crate::model::{Digest, GardenName, Letter};
 
 const IN_FLIGHT: usize = 256;
 const PAUSE: Duration = Duration::from_millis(250);
@@ -56,12 +56,21 @@ struct Line<'a> {
     waiting: BTreeMap<u64, Arc<Letter>>,
     /// The place of each call's letter.
     places: HashMap<Digest, u64>,
-    trouble: Option<String>,
+    /// The queues that have not taken their last letter, and why. The others go on.
+    stuck: BTreeMap<Queue, String>,
+    told: Option<String>,
 }
 
 impl<'a> Line<'a> {
     fn new(desk: &'a Desk, to: GardenName) -> Self {
-        Self { desk, to, waiting: BTreeMap::new(), places: HashMap::new(), trouble: None }
+        Self {
+            desk,
+            to,
+            waiting: BTreeMap::new(),
+            places: HashMap::new(),
+            stuck: BTreeMap::new(),
+            told: None,
+        }
     }
 
     async fn work(
@@ -77,17 +86,53 @@ impl<'a> Line<'a> {
             while let Ok(letter) = letters.try_recv() {
                 self.add(letter);
             }
-            let trouble = tokio::select! {
-                sent = self.send_some(&hub) => sent.err().map(|error| explained(&error)),
-                _ = hubs.changed() => continue,
+            let (chosen, is_probe) = self.choose();
+            let tried = async {
+                self.send_all(&hub, chosen).await;
+                self.tell_trouble();
+                if is_probe && !self.stuck.is_empty() {
+                    tokio::time::sleep(PAUSE).await;
+                }
             };
-            if trouble != self.trouble {
-                self.desk.tell(News::Trouble(self.to.clone(), trouble.clone()));
-                self.trouble = trouble;
-            }
-            if self.trouble.is_some() {
+            // A refusal is only a long silence, which must hold up no new letter.
+            let interrupted = async {
                 tokio::time::sleep(PAUSE).await;
+                letters.recv().await
+            };
+            let letter = tokio::select! {
+                () = tried => continue,
+                _ = hubs.changed() => continue,
+                letter = interrupted, if is_probe => letter?,
+            };
+            self.add(letter);
+        }
+    }
+
+    /// The oldest letters of the queues that work. With none, the oldest of each that is stuck.
+    fn choose(&mut self) -> (Vec<Arc<Letter>>, bool) {
+        let (mut going, mut probes) = (Vec::new(), BTreeMap::new());
+        for letter in self.waiting.values() {
+            match Queue::of_letter(letter) {
+                queue if self.stuck.contains_key(&queue) => {
+                    _ = probes.entry(queue).or_insert(letter)
+                }
+                _ if going.len() == IN_FLIGHT => break,
+                _ => going.push(letter.clone()),
             }
+        }
+        if !going.is_empty() {
+            return (going, false);
+        }
+        self.stuck.retain(|queue, _| probes.contains_key(queue));
+        (probes.into_values().cloned().collect(), true)
+    }
+
+    fn tell_trouble(&mut self) {
+        self.stuck.retain(|_, _| !self.waiting.is_empty());
+        let trouble = self.stuck.values().next().cloned();
+        if trouble != self.told {
+            self.desk.tell(News::Trouble(self.to.clone(), trouble.clone()));
+            self.told = trouble;
         }
     }
 
@@ -101,36 +146,43 @@ impl<'a> Line<'a> {
         self.places.remove(&letter.key()).and_then(|place| self.waiting.remove(&place));
     }
 
-    async fn send_some(&mut self, hub: &Hub) -> Result<()> {
-        let most = if self.trouble.is_some() { 1 } else { IN_FLIGHT };
-        let (mut sent, mut outcome) = (Vec::new(), Ok(()));
-        for letter in Vec::from_iter(self.waiting.values().take(most).cloned()) {
+    async fn send_all(&mut self, hub: &Hub, letters: Vec<Arc<Letter>>) {
+        let (mut sent, mut failed) = (Vec::new(), BTreeMap::new());
+        for letter in letters {
+            let queue = Queue::of_letter(&letter);
+            if failed.contains_key(&queue) {
+                continue;
+            }
             match parcel::pack(&self.desk.office.root, &letter.content) {
-                Err(why) => self.give_up(letter, why),
+                Err(why) => {
+                    self.remove(&letter);
+                    self.desk.tell(News::Unsendable(letter, why));
+                }
                 Ok(packed) => match self.send(hub, &letter, packed).await {
-                    Ok(stored) => sent.push(async { (letter, stored.await) }),
-                    Err(error) => {
-                        outcome = Err(error);
-                        break;
-                    }
+                    Ok(stored) => sent.push(async { (letter, queue, stored.await) }),
+                    Err(error) => _ = failed.insert(queue, explained(&error)),
                 },
             }
         }
         let mut posted = Vec::new();
-        for (letter, stored) in join_all(sent).await {
+        for (letter, queue, stored) in join_all(sent).await {
             match stored {
-                Ok(_) => {
-                    self.remove(&letter);
-                    posted.push(letter);
-                }
-                Err(error) if outcome.is_ok() => outcome = self.mind(hub, letter, error).await,
-                Err(_) => {}
+                Ok(_) => posted.push(letter),
+                Err(_) if failed.contains_key(&queue) => {}
+                Err(error) => match self.setback(hub, &letter, error).await {
+                    Some(why) => _ = failed.insert(queue, explained(&why)),
+                    None => posted.push(letter),
+                },
             }
         }
+        for letter in &posted {
+            self.remove(letter);
+            self.stuck.remove(&Queue::of_letter(letter));
+        }
+        self.stuck.append(&mut failed);
         if !posted.is_empty() {
             self.desk.tell(News::Posted(posted));
         }
-        outcome
     }
 
     async fn send(
@@ -168,33 +220,30 @@ impl<'a> Line<'a> {
         Ok(hub.jetstream.send_publish(subject, message).await?)
     }
 
-    async fn mind(&mut self, hub: &Hub, letter: Arc<Letter>, error: PublishError) -> Result<()> {
-        let silent = anyhow!("the server does not answer for {}", self.to);
+    /// `None` for a cancel that no garden is there to hear. It is said again when one answers.
+    async fn setback(
+        &self,
+        hub: &Hub,
+        letter: &Letter,
+        error: PublishError,
+    ) -> Option<anyhow::Error> {
+        let silent =
+            anyhow!("the server does not answer for {}, or does not permit the letter", self.to);
         match error.kind() {
             PublishErrorKind::StreamNotFound => {}
-            PublishErrorKind::TimedOut => return Err(silent),
-            _ => return Err(error.into()),
+            PublishErrorKind::TimedOut => return Some(silent),
+            _ => return Some(error.into()),
         }
         // A cluster also says so while it chooses a leader.
-        let found = hub.jetstream.get_stream(hub::stream_of(&self.to)).await;
-        match (found, &letter.content) {
-            (Err(error), content) if hub::is_refusal(&error, ErrorCode::STREAM_NOT_FOUND) => {
-                if matches!(content, Content::Cancel { .. }) && letter.worker.is_none() {
-                    self.give_up(letter, "its call can have gone nowhere".into());
-                    return Ok(());
-                }
-                Err(self.missing())
+        match hub.jetstream.get_stream(hub::stream_of(&self.to)).await {
+            Err(error) if hub::is_refusal(&error, ErrorCode::STREAM_NOT_FOUND) => {
+                (Queue::of_letter(letter) != Queue::Cancels).then(|| self.missing())
             }
-            _ => Err(silent),
+            _ => Some(silent),
         }
     }
 
     fn missing(&self) -> anyhow::Error {
         anyhow!("no garden named {} has joined the cluster", self.to)
-    }
-
-    fn give_up(&mut self, letter: Arc<Letter>, why: String) {
-        self.remove(&letter);
-        self.desk.tell(News::Unsendable(letter, why));
     }
 }

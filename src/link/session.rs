@@ -62,8 +62,13 @@ impl Session<'_> {
             .name(format!("garden {}, {}", link.name, self.desk.office.worker))
             .connection_timeout(CONNECTING)
             .ping_interval(PING)
-            .reconnect_delay_callback(pause)
-            .event_callback(move |event| std::future::ready(drop(heard.send(event))));
+            .reconnect_delay_callback(|attempt| {
+                attempt.checked_sub(2).map_or(Duration::ZERO, pause)
+            })
+            .event_callback(move |event| {
+                heard.send(event).ok();
+                std::future::ready(())
+            });
         let servers = link.servers.iter().map(|it| format!("{}:{}", it.host(), it.port()));
         let servers = servers.collect::<Vec<_>>().join(", ");
         let client =
@@ -155,7 +160,10 @@ async fn look(desk: &Desk, hub: &Hub, found: mpsc::UnboundedSender<Queue>) -> Re
         let wished = wishes.borrow_and_update().clone();
         let filled =
             filled_queues(hub).await.context("the server does not answer for this garden")?;
-        cancels_first.take_if(|until| !filled.contains(&Queue::Cancels) || *until < Instant::now());
+        let is_behind = own.iter().any(|queue| filled.contains(queue));
+        if cancels_first.take_if(|until| !is_behind || *until < Instant::now()).is_some() {
+            desk.tell(News::CaughtUp);
+        }
         let calls = wished.rooms.keys().chain(filled.iter().filter(|it| it.is_for_calls()));
         for queue in own.iter().chain(calls.filter(|_| cancels_first.is_none())) {
             if known.insert(queue.clone()) {

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Call, Chirp, Digest, EntityName, GardenName, LetterId, Need, Reply, Spent, Terms, Ticket,
-    WorkerId, is_default,
+    Call, Chirp, Digest, EntityName, GardenName, LetterId, Need, Reply, RunId, Spent, Terms,
+    Ticket, WorkerId, is_default,
 };
 
 /// An item of the outbox. A later letter about the same call takes its place.
@@ -49,10 +49,7 @@ pub enum Content {
     Call(Box<RemoteCall>),
     /// For a call that has been taken: a new share, a retry, or a reminder to answer.
     Terms(Terms),
-    Cancel {
-        /// What the caller has heard that the call spent.
-        charged: Spent,
-    },
+    Cancel(Box<Bill>),
     /// The call has been taken, and is not over.
     Standing {
         round: u32,
@@ -63,9 +60,17 @@ pub enum Content {
 }
 
 impl Content {
+    pub fn terms(&self) -> Option<&Terms> {
+        match self {
+            Self::Call(call) => Some(&call.terms),
+            Self::Terms(terms) => Some(terms),
+            _ => None,
+        }
+    }
+
     pub fn way(&self) -> Way {
         match self {
-            Self::Call(_) | Self::Terms(_) | Self::Cancel { .. } => Way::ToCallee,
+            Self::Call(_) | Self::Terms(_) | Self::Cancel(_) => Way::ToCallee,
             Self::Standing { .. } | Self::Return(_) => Way::ToCaller,
         }
     }
@@ -81,6 +86,16 @@ pub struct RemoteCall {
     pub suggests: Option<Chirp>,
     pub depth: u32,
     pub terms: Terms,
+}
+
+/// Who pays for what a cancelled call turns out to have spent. Only the caller reads it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Bill {
+    /// What has been paid already.
+    pub charged: Spent,
+    pub run: RunId,
+    /// Those of the calls above it.
+    pub ledgers: Vec<Digest>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -46,7 +46,7 @@ pub use history::{
 pub use id::{ActivationId, AskId, FrameId, LetterId, MessageId, RunId, WorkerId};
 pub use item::{Item, ItemKey, Mark, MethodText, Run};
 pub use ledger::{Account, Ledger, Period};
-pub use letter::{Content, Letter, RemoteCall, Returned, Way};
+pub use letter::{Bill, Content, Letter, RemoteCall, Returned, Way};
 pub use message::{Answer, Attempt, Body, Caller, Held, Message, Resume, Stage};
 pub use name::{EntityName, GardenPath, fold};
 pub use named::Named;

@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    ActivationId, Args, Ask, Body, Captured, Chirp, Digest, FileDiff, FrameId, GardenPath, Item,
-    ItemKey, Moment, Resume, Seq,
+    ActivationId, Args, Ask, Body, Captured, Chirp, Digest, FileDiff, FrameId, GardenPath, Hop,
+    HopKind, Item, ItemKey, Moment, Resume, Seq,
 };
 
 /// Everything that one input brought about. It happens whole or not at all.
@@ -50,6 +50,12 @@ impl Record {
             }
             _ => None,
         })
+    }
+
+    /// For the record of a letter: whether anything may need the files that came with that.
+    pub fn takes_letter_in(&self) -> bool {
+        let is_refusal = |hop: &Hop| matches!(hop.kind, HopKind::Refused { .. });
+        self.moment.as_ref().is_some_and(|moment| !moment.hops.iter().any(is_refusal))
     }
 
     /// The decisions and notices that it files.

@@ -142,7 +142,7 @@ impl Content {
                 remote.suggests.iter_mut().for_each(|chirp| in_chirp(chirp, visit));
             }
             Self::Return(returned) => in_reply(&mut returned.reply, visit),
-            Self::Terms(_) | Self::Cancel { .. } | Self::Standing { .. } => {}
+            Self::Terms(_) | Self::Cancel(_) | Self::Standing { .. } => {}
         }
     }
 }

@@ -6,9 +6,10 @@ use tokio::sync::oneshot;
 
 use super::debug::{Amendment, Breakpoint, NamedFile, PreviewView, Reach};
 use super::menu::{MenuView, RunView};
+use super::rest::Rest;
 use super::rows::{Row, Rows};
 use super::view::{
-    ActivationView, Answered, AskView, EntityView, Entry, HopperView, Pruned, Rest, Roll, Sent,
+    ActivationView, Answered, AskView, EntityView, Entry, HopperView, Pruned, Roll, Sent,
     StatusView, Stepped, Waiting,
 };
 use crate::model::{self, ActivationId, AskId, EntityName, MessageId, RunId, Seq};

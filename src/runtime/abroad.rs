@@ -6,7 +6,7 @@ use super::{Runtime, ids};
 use crate::model::{
     Diagnostic, GardenPath, Letter, Message, Need, Place, RunId, Severity, Stage, Way, folder,
 };
-use crate::protocol::{AwayCall, LinkView, Whereabouts};
+use crate::protocol::{AwayCall, LinkState, LinkView, Whereabouts};
 
 const CALLS_SHOWN: usize = 100;
 
@@ -51,7 +51,7 @@ impl Runtime {
             return Some(None);
         };
         let why = || match &self.link.state {
-            crate::protocol::LinkState::Down(why) => why.clone(),
+            LinkState::Down(why) => why.clone(),
             _ => self.link.troubles.get(to).map_or("the link is off".into(), Clone::clone),
         };
         (!self.link.reaches(to)).then(|| Some(why()))
@@ -59,7 +59,12 @@ impl Runtime {
 
     /// Says how many calls the worker had.
     pub(super) fn reassign(&mut self, typed: &str) -> Result<usize, String> {
-        let ids = ids::range(typed)?;
+        // A garden's name is easily given instead, and could be the start of an ID.
+        let ids = ids::range(typed).ok().filter(|_| typed.trim().len() >= 8).ok_or_else(|| {
+            format!(
+                "{typed:?} is not a worker, which is the eight digits that `garden status` shows"
+            )
+        })?;
         let taker = |message: &Message| {
             Some(message.trip()?.taker.as_ref()?.id).filter(|id| ids.contains(&id.0))
         };

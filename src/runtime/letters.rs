@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use super::Runtime;
 use crate::engine::Past;
 use crate::link::{Arrival, News};
-use crate::model::{Delivered, Way};
+use crate::model::{Delivered, Record, Way};
 use crate::protocol::{Event, LinkState};
 
 impl Runtime {
@@ -35,10 +35,7 @@ impl Runtime {
             }
             News::Posted(letters) => {
                 let changes = letters.iter().filter_map(|letter| self.engine.posted(letter));
-                self.stage(crate::model::Record {
-                    changes: changes.collect(),
-                    ..Default::default()
-                });
+                self.stage(Record { changes: changes.collect(), ..Default::default() });
             }
             News::Unsendable(letter, why) => {
                 self.stage(self.engine.unsendable(&letter, &why, Timestamp::now()));
@@ -46,10 +43,9 @@ impl Runtime {
             News::Arrived(arrivals, receipt) => {
                 arrivals.into_iter().try_for_each(|arrival| self.take_letter(arrival))?;
                 self.link.receipts.push(receipt);
-                // A call may have given back its share of a budget, or asked for one.
-                self.engine.unstall();
             }
             News::Refused(why) => self.warn(why),
+            News::CaughtUp => self.link.is_catching_up = false,
             News::Quiet(seq) => self.link.quiet_at = Some(seq),
         }
         Ok(())
@@ -62,7 +58,7 @@ impl Runtime {
         let past = self.past_of(&letter).map_err(|error| self.store.journal.unreadable(error))?;
         let (message, now) = (letter.ticket.message, Timestamp::now());
         let record = self.engine.hear(letter, past, now);
-        if record.moment.is_some() {
+        if record.takes_letter_in() {
             files.into_iter().for_each(|file| _ = file.keep());
         }
         self.stage(record);

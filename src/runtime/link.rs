@@ -19,6 +19,9 @@ const SHARING: Duration = Duration::from_millis(200);
 /// The longest that a stop waits for the server to take the last letters.
 const PARTING: Duration = Duration::from_secs(5);
 
+const COPIED: &str = "this folder is new to the cluster, and goes on with open calls of other gardens; \
+    if it is a copy and its original runs too, both do them";
+
 #[derive(Default)]
 pub(super) struct Linking {
     /// With the settings that it was started for.
@@ -30,6 +33,8 @@ pub(super) struct Linking {
     queues: Vec<(Queue, EntityName)>,
     /// An errand connects only if it has added to the outbox.
     has_written: bool,
+    /// Calls from other gardens may have been cancelled while it was away, so no step begins yet.
+    pub is_catching_up: bool,
     pub receipts: Vec<oneshot::Sender<()>>,
     /// Newest first.
     pub reminders: Vec<ItemKey>,
@@ -98,20 +103,24 @@ impl Runtime {
 
     pub(super) fn share_budgets(&mut self) {
         self.link.sharing_due = None;
-        for message in
-            self.engine.wanting().into_iter().filter(|_| !self.paused).collect::<Vec<_>>()
-        {
+        const OLDEST: usize = 256;
+        let wanting = self.engine.state().wanting().take(if self.paused { 0 } else { OLDEST });
+        for message in Vec::from_iter(wanting.cloned()) {
             let granted = self.engine.grant(&message, Timestamp::now());
             granted.into_iter().for_each(|record| self.stage(record));
         }
     }
 
-    /// Call it only when everything is committed.
-    pub(super) fn attend_to_link(&mut self) {
+    pub(super) fn keep_courier(&mut self) {
         let (wanted, present) = (self.engine.garden().link.as_ref(), self.link.courier.as_ref());
         if present.map(|(link, _)| link) != wanted {
             self.replace_courier();
         }
+    }
+
+    /// Call it only when everything is committed.
+    pub(super) fn attend_to_link(&mut self) {
+        self.keep_courier();
         let Some((_, courier)) = &self.link.courier else { return };
         courier.wish(self.wishes());
         self.link.receipts.drain(..).for_each(|receipt| _ = receipt.send(()));
@@ -133,12 +142,17 @@ impl Runtime {
             Some(Ok(())) => LinkState::Connecting,
             Some(Err(error)) => LinkState::Down(format!("cannot start the link: {error:#}")),
         };
+        self.link.is_catching_up = self.works && self.engine.state().visits().len() > 0;
         self.set_link_state(state);
     }
 
     fn start_courier(&mut self, link: Link) -> Result<()> {
         let (root, host) = (self.engine.root().to_owned(), rustix::system::uname());
-        let worker = Worker::new(store::worker_id(&root)?, &host.nodename().to_string_lossy());
+        let (id, is_new) = store::worker_id(&root)?;
+        if is_new && self.engine.state().visits().len() > 0 {
+            self.warn(COPIED.into());
+        }
+        let worker = Worker::new(id, &host.nodename().to_string_lossy());
         self.link.worker = Some(worker.clone());
         let courier =
             Courier::start(Office { root, link: link.clone(), worker, collects: self.works })?;
@@ -150,6 +164,7 @@ impl Runtime {
     }
 
     pub(super) fn set_link_state(&mut self, state: LinkState) {
+        self.link.is_catching_up &= matches!(state, LinkState::Connecting | LinkState::Up(_));
         if state != self.link.state {
             self.link.state = state.clone();
             self.publish(Event::Linked(state));

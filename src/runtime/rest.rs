@@ -154,7 +154,10 @@ impl Runtime {
                 .chain(stranded.map(views::stranded))
                 .collect(),
             on_hold: self.on_hold().into_iter().filter(|held| concerns(held.run)).collect(),
-            outbox: state.unposted().values().sum(),
+            outbox: (state.unposted().iter())
+                .filter(|(to, _)| !self.link.reaches(to))
+                .map(|(_, count)| count)
+                .sum(),
         };
         if only.is_some_and(|run| state.run(run).is_none()) {
             // Steps that were stopped are logged after the end of their run.

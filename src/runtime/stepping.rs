@@ -75,6 +75,9 @@ impl Runtime {
             if self.tend_calls_abroad() {
                 continue;
             }
+            if self.link.is_catching_up {
+                break;
+            }
             if let Some((step, respond)) = self.due_step() {
                 self.take_step(&step, respond);
                 continue;

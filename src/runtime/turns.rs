@@ -20,6 +20,7 @@ impl Runtime {
         loop {
             self.attend_to_clock()?;
             self.pause_if_wary();
+            self.keep_courier();
             let has_more = self.begin_steps();
             self.commit()?;
             self.attend_to_link();

@@ -30,16 +30,17 @@ pub fn trust(root: &Path) {
 }
 
 /// What this very folder is called in a cluster. It is synced, since calls are claimed in its name.
-pub fn worker_id(root: &Path) -> anyhow::Result<WorkerId> {
+/// Also says whether it is new.
+pub fn worker_id(root: &Path) -> anyhow::Result<(WorkerId, bool)> {
     let file = root.join(folder::PRIVATE).join("worker");
     let (stored, folder) = (fs::read_to_string(&file), identity(root).unwrap_or_default());
     if let Some(id) = stored.ok().and_then(|text| text.strip_prefix(&folder)?.parse().ok()) {
-        return Ok(id);
+        return Ok((id, false));
     }
     let id = WorkerId(fastrand::u64(..));
     fs::write(&file, format!("{folder}{id}"))?;
     file.ancestors().take(2).try_for_each(super::mirror::sync)?;
-    Ok(id)
+    Ok((id, true))
 }
 
 fn fork_mark(root: &Path) -> PathBuf {

@@ -2,6 +2,7 @@
 
 mod agents;
 mod behaviour;
+mod cluster;
 mod debugging;
 mod garden;
 mod reading;

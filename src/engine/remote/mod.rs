@@ -11,7 +11,7 @@ mod visits;
 
 use jiff::Timestamp;
 
-pub(super) use shares::{visit_accounts, visit_ledgers};
+pub(super) use shares::{run_ledgers, visit_accounts};
 pub use visits::Past;
 
 use super::Engine;
@@ -26,8 +26,7 @@ impl Engine {
             Way::ToCallee => self.hear_caller(letter, past, now),
             Way::ToCaller => self.hear_callee(letter, now),
         };
-        // Only a letter that is acted on shows in history.
-        if record.moment.is_some() {
+        if record.takes_letter_in() {
             record.replies.extend(texts);
         }
         record

@@ -50,7 +50,7 @@ impl Engine {
     /// The server has it.
     pub fn posted(&self, letter: &Letter) -> Option<Change> {
         self.in_outbox(letter).map(|letter| match letter.content {
-            Content::Cancel { .. } => Change::Put(Item::Letter(
+            Content::Cancel(_) => Change::Put(Item::Letter(
                 Letter { is_posted: true, ..Letter::clone(letter) }.into(),
             )),
             _ => Change::Drop(ItemKey::Letter(letter.key())),
@@ -59,8 +59,15 @@ impl Engine {
 
     /// It can never be sent as it is.
     pub fn unsendable(&self, letter: &Letter, why: &str, now: Timestamp) -> Record {
-        let Some(letter) = self.in_outbox(letter) else { return Record::default() };
-        let failed = |what| Returned::failure(&format!("the {what} cannot be sent: {why}"));
+        // A rename may have mended its paths since.
+        let Some(letter) = self.in_outbox(letter).filter(|stored| ***stored == *letter) else {
+            return Record::default();
+        };
+        // An earlier copy may have arrived, so a retry must be the same call.
+        let failed = |what| Returned {
+            is_kept: true,
+            ..Returned::failure(&format!("the {what} cannot be sent: {why}"))
+        };
         let mut draft = self.housekeeping(now);
         match (&letter.content, self.on_trip(&letter.ticket)) {
             (Content::Call(_), Some(message)) => {

@@ -5,17 +5,23 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::outbox::Heading;
+use super::run_ledgers;
 use crate::engine::Engine;
 use crate::engine::draft::Draft;
 use crate::model::{
     ActivationId, Animator, Attempt, Captured, Content, Delivered, EntityName, ItemKey, Ledger,
-    Letter, Message, Need, Outcome, Record, Reply, Returned, Spent, Stage, Trip, Way, clip, limit,
+    Letter, Message, Need, Outcome, Record, Reply, Returned, Run, Spent, Stage, Trip, Way, clip,
+    limit,
 };
 
 impl Engine {
     pub(super) fn hear_callee(&self, letter: Delivered, now: Timestamp) -> Record {
-        let is_callee =
-            |it: &&Arc<Message>| it.remote.iter().any(|it| it.to.garden == letter.garden);
+        // The worker that has the call may have been given another name since.
+        let is_callee = |message: &&Arc<Message>| {
+            let taker = message.trip().and_then(|trip| trip.taker.as_ref());
+            message.remote.iter().any(|remote| remote.to.garden == letter.garden)
+                || taker.is_some_and(|taker| taker.id == letter.worker.id)
+        };
         let message = self.on_trip(&letter.ticket).filter(is_callee);
         let Some((message, trip)) = message.and_then(|it| Some((it, it.trip()?))) else {
             return self.hear_of_recalled(letter, now);
@@ -40,10 +46,11 @@ impl Engine {
                 if has_moved && message.stage == Stage::Away {
                     draft.post_call(&heard);
                 }
-                if heard != **message {
-                    draft.keep(heard, message.stage.clone());
+                if heard == **message {
+                    return Record::default();
                 }
-                return draft.seal_with(None);
+                draft.keep(heard, message.stage.clone());
+                return draft.seal();
             }
             _ => return Record::default(),
         };
@@ -54,8 +61,7 @@ impl Engine {
     fn hear_of_recalled(&self, letter: Delivered, now: Timestamp) -> Record {
         let key = Letter::key_of(&letter.ticket, Way::ToCallee);
         let cancel = self.state.letter(key).filter(|cancel| cancel.to == letter.garden);
-        let Some(cancel @ Letter { content: Content::Cancel { charged }, .. }) =
-            cancel.map(|it| &**it)
+        let Some(cancel @ Letter { content: Content::Cancel(bill), .. }) = cancel.map(|it| &**it)
         else {
             return Record::default();
         };
@@ -63,8 +69,14 @@ impl Engine {
         match letter.content {
             Ok(Content::Return(returned)) if !returned.is_kept => {
                 draft.remove(ItemKey::Letter(key));
-                if let Some(more) = returned.spent.and_then(|spent| spent.beyond(*charged)) {
-                    draft.charge_ledger(Ledger::day_id(), &EntityName::remote(), more);
+                if let Some(more) = returned.spent.and_then(|spent| spent.beyond(bill.charged)) {
+                    let (home, run) = (EntityName::remote(), self.state.run(bill.run));
+                    run.into_iter().for_each(|run| draft.run = Run::clone(run));
+                    let own = run
+                        .into_iter()
+                        .flat_map(|run| run_ledgers(run).chain(bill.ledgers.clone()));
+                    own.chain([Ledger::day_id()])
+                        .for_each(|id| draft.charge_ledger(id, &home, more));
                 }
             }
             _ if cancel.worker != worker => {

@@ -1,8 +1,6 @@
 //! Budgets across gardens. A budget stays with the caller, and a call holds a share of it as a
 //! running agent does. The callee gives the share back when it has to wait, and asks when it needs more.
 
-use std::sync::Arc;
-
 use jiff::Timestamp;
 
 use crate::engine::Engine;
@@ -20,10 +18,10 @@ fn ledger_of(run: RunId, unit: Budget) -> Digest {
     Digest::of(format!("{run} visit {unit}"))
 }
 
-/// The ledgers that count a run's spending against its caller's terms.
-pub(in crate::engine) fn visit_ledgers(run: &Run) -> impl Iterator<Item = Digest> + use<> {
-    let id = run.id;
-    run.visit.is_some().then_some(UNITS).into_iter().flatten().map(move |unit| ledger_of(id, unit))
+/// Those that count a run's spending: against its caller's terms, and against its own budget.
+pub(in crate::engine) fn run_ledgers(run: &Run) -> impl Iterator<Item = Digest> + use<> {
+    let (id, units) = (run.id, run.visit.is_some().then_some(UNITS).into_iter().flatten());
+    units.map(move |unit| ledger_of(id, unit)).chain([Ledger::run_id(id)])
 }
 
 /// What its caller's terms allow a run.
@@ -57,12 +55,7 @@ impl Engine {
         ceiling(&accounts, &shares.unwrap_or_default(), charged)
     }
 
-    /// The calls whose agents wait for a share, oldest first.
-    pub fn wanting(&self) -> Vec<Arc<Message>> {
-        self.state.wanting().cloned().collect()
-    }
-
-    /// Answers one of those. `None` while others hold all that is left.
+    /// Answers a call whose agent waits for a share. `None` while others hold all that is left.
     pub fn grant(&self, message: &Message, now: Timestamp) -> Option<Record> {
         let trip =
             message.trip().filter(|it| it.need >= Need::Share && message.stage == Stage::Away)?;
@@ -80,7 +73,13 @@ impl Engine {
             None => {
                 // A call that no worker has taken may never be, so it keeps nobody from a place.
                 let taken = self.state.sharing().filter_map(|it| it.trip()?.taker.as_ref()).count();
-                let places = self.garden.limits.max_agents.saturating_sub(taken);
+                // And a visit may be what the calls that hold the places are waiting for.
+                let places = self
+                    .garden
+                    .limits
+                    .max_agents
+                    .saturating_sub(taken)
+                    .max(draft.run.visit.is_some().into());
                 let shares =
                     self.shares(message, &accounts, places, trip.need == Need::Whole, now)?;
                 draft.set_terms(message, trip.clone(), ceiling(&accounts, &shares, trip.charged));
@@ -99,16 +98,17 @@ impl Engine {
         now: Timestamp,
     ) -> Option<Vec<f64>> {
         let share = |account: &Account| {
-            let held = self.held(account);
-            let free = self.remainder(account, now) - held;
-            if places == 0 || free < CRUMB || needs_whole && held > 0.0 {
+            let free = self.remainder(account, now) - self.held(account);
+            if places == 0 || free < CRUMB || needs_whole && self.held_here(account) > 0.0 {
                 return None;
             }
-            let sharers = self.state.messages_of(message.run).filter(|other| match other.stage {
-                Stage::Away => !is_spending(other),
-                _ => other.stage == Stage::Ready && !self.state.hoppers.is_taken(other.id),
+            // The rest of the run may come to an agent while the call is still away.
+            let sharers = self.state.messages_of(message.run).filter(|other| {
+                other.stage != Stage::Failed
+                    && !(other.stage == Stage::Away && is_spending(other))
+                    && self.answers_to(other, account)
             });
-            let sharers = sharers.filter(|other| self.answers_to(other, account)).take(places);
+            let sharers = sharers.take(places.max(2));
             // Other runs need the day's too, and a call can be away for long.
             let least = if account.ledger == Ledger::day_id() { 2 } else { 1 };
             Some(if needs_whole { free } else { free / sharers.count().max(least) as f64 })
@@ -140,7 +140,7 @@ fn is_spending(message: &Message) -> bool {
 impl Draft<'_> {
     /// If the account is the caller's, parks the message until that gives more, and says so.
     pub fn asks_caller_for(&mut self, message: &Message, account: &Account) -> bool {
-        if visit_ledgers(&self.run).all(|ledger| ledger != account.ledger) {
+        if account.ledger != ledger_of(self.run.id, account.limit) {
             return false;
         }
         self.keep(message.clone(), Stage::Unfunded);

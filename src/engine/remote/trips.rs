@@ -8,7 +8,7 @@ use super::outbox::Heading;
 use crate::engine::Engine;
 use crate::engine::draft::Draft;
 use crate::model::{
-    Address, Body, Budget, Chirp, Content, HopKind, Item, ItemKey, Message, Need, Record,
+    Address, Bill, Body, Budget, Chirp, Content, HopKind, Item, ItemKey, Message, Need, Record,
     RemoteCall, Returned, Stage, Terms, Ticket, Trip, limit,
 };
 
@@ -131,7 +131,11 @@ impl Draft<'_> {
             Some((before.clone(), before.trip().filter(|_| !goes_on)?.charged))
         });
         for (message, charged) in left.collect::<Vec<_>>() {
-            self.post_about(&message, Content::Cancel { charged });
+            let ledgers = message.caller.accounts.iter().map(|account| account.ledger).collect();
+            self.post_about(
+                &message,
+                Content::Cancel(Bill { charged, run: message.run, ledgers }.into()),
+            );
         }
     }
 }

@@ -20,6 +20,8 @@ pub enum Past {
     Pruned,
 }
 
+const CANCELLED: &str =
+    "its run was cancelled in the garden that was called, so a retry starts it from the beginning";
 const FORGOTTEN: &str = "has no history of this call any more, so it may or may not have run";
 
 impl Engine {
@@ -50,15 +52,12 @@ impl Engine {
         let own = self.garden.link.as_ref().map(|link| link.name.to_string()).unwrap_or_default();
         match (past, content) {
             (Past::Answered(returned), _) => {
-                draft.post(
-                    heading(&visit),
-                    Content::Return(Returned { is_kept: false, ..*returned }.into()),
-                );
+                draft.post_return(&visit, Returned { is_kept: false, ..*returned });
                 draft.seal_with(None)
             }
             // It overtook its call, which is a repeat from now on.
-            (_, Ok(Content::Cancel { .. })) => {
-                draft.post(heading(&visit), Content::Return(Returned::failure(CANCELLED).into()));
+            (_, Ok(Content::Cancel(_))) => {
+                draft.post_return(&visit, Returned::failure(CANCELLED));
                 draft.seal_with(Some(RunEnd::Cancelled))
             }
             (_, Err(why)) => draft.turn_away(visit, None, &format!("{own} refuses it: {why}")),
@@ -75,12 +74,15 @@ impl Engine {
                     }
                 }
             }
-            _ => draft.turn_away(visit, None, &format!("{own} {FORGOTTEN}")),
+            // It may only be a reminder that has crossed the return, so history is spared it.
+            _ => {
+                let forgotten = Returned::failure(&format!("{own} {FORGOTTEN}"));
+                draft.post_return(&visit, forgotten);
+                draft.seal_with(None)
+            }
         }
     }
 }
-
-const CANCELLED: &str = "its run was cancelled in the garden that was called";
 
 fn heading(Visit { ticket, caller, attempt, .. }: &Visit) -> Heading {
     let to = ticket.garden.clone();
@@ -114,17 +116,21 @@ impl Draft<'_> {
         let reason = returned.reason.clone();
         let failure = Failure { entity: visit.lane.clone(), method, status: 1, reason };
         self.note(&visit.lane, HopKind::Refused { reason: returned.reason.clone() });
-        self.post(heading(&visit), Content::Return(returned.into()));
+        self.post_return(&visit, returned);
         self.seal_with(Some(RunEnd::Failed(failure.into())))
     }
 
     /// A letter about a call that is under way here, or that failed and is kept.
-    fn revisit(mut self, content: Result<Content, String>, is_retry: bool, past: Past) -> Record {
+    fn revisit(self, content: Result<Content, String>, is_retry: bool, past: Past) -> Record {
         let terms = match content {
-            Ok(Content::Cancel { .. }) => return self.cancel(),
+            Ok(Content::Cancel(_)) => return self.cancel(),
             Ok(Content::Call(call)) => call.terms,
             Ok(Content::Terms(terms)) => terms,
-            _ => return Record::default(),
+            Ok(_) => return Record::default(),
+            Err(why) => {
+                let why = format!("a later letter about it was refused: {why}");
+                return self.answer_again(Returned { is_kept: true, ..Returned::failure(&why) });
+            }
         };
         let is_live = self.engine.state.live_in(self.run.id) > 0;
         let answer = match past {
@@ -140,10 +146,16 @@ impl Draft<'_> {
             }
             _ => self.run.failure.clone().map(|it| self.returned(&RunEnd::Failed(it))),
         };
-        let Some((answer, visit)) = answer.zip(self.run.visit.as_deref()) else {
-            return self.go_on_under(terms);
-        };
-        self.post(heading(visit), Content::Return(answer.into()));
+        match answer {
+            Some(answer) => self.answer_again(answer),
+            None => self.go_on_under(terms),
+        }
+    }
+
+    fn answer_again(mut self, answer: Returned) -> Record {
+        if let Some(visit) = self.run.visit.clone() {
+            self.post_return(&visit, answer);
+        }
         self.put(Item::Run(self.run.clone().into()));
         self.seal_with(None)
     }
@@ -161,6 +173,10 @@ impl Draft<'_> {
 
     fn spent(&self) -> Option<Spent> {
         self.total()?.spent
+    }
+
+    fn post_return(&mut self, visit: &Visit, returned: Returned) {
+        self.post(heading(visit), Content::Return(returned.into()));
     }
 
     pub(super) fn post_standing(&mut self) {
@@ -199,7 +215,7 @@ impl Draft<'_> {
             HopKind::Return { status: returned.reply.status, returned: 1, of: 1, resumes: None };
         self.hop(Some(&self.run.entity.clone()), &visit.lane, hop);
         let is_kept = returned.is_kept;
-        self.post(heading(&visit), Content::Return(returned.into()));
+        self.post_return(&visit, returned);
         self.run.visit = is_kept.then(|| Visit { need: Need::Nothing, ..*visit }.into());
     }
 }

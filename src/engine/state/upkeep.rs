@@ -69,6 +69,10 @@ impl State {
                 }
                 if message.remote.is_some() {
                     self.abroad.index_message(message, present);
+                    if !present && message.trip().is_some_and(|trip| trip.has_share()) {
+                        // An agent may be waiting for what it held.
+                        self.hoppers.unstall_all();
+                    }
                 }
                 match message.stage {
                     Stage::Ready | Stage::Started { .. }

@@ -46,9 +46,11 @@ fn the_manuals_permissions_let_a_caller_reach_one_entity_and_speak_for_nobody_el
         .exits(0);
     assert_eq!((&ran.stdout[..7], ran.stdout.len()), ("unset x", 600_007));
     start(&hq, &["run", "other@lab", "do show"], &as_hq).wait_for("Permissions Violation");
+    // That letter waits for good, and holds up no other.
+    start(&hq, &["run", "builder@lab", "do show"], &as_hq).wait().exits(0).says("1 letter");
     let posing = server.garden("lab", "", "");
     start(&posing, &["run"], &as_hq).wait_for("Permissions Violation");
-    assert_eq!(lab.log().len(), 1);
+    assert_eq!(lab.log().len(), 2);
     assert!(hq.all_files().values().all(|text| !text.contains("NATS_PASSWORD")));
 }
 

@@ -87,3 +87,56 @@ fn a_call_that_waits_for_a_person_gives_its_share_back_and_the_callees_own_budge
     hq.chirp("e@lab", "do work with need = 4");
     lab.wait_for_ask("the run's budget of $3.00 is spent");
 }
+
+#[test]
+fn a_call_that_nobody_takes_leaves_some_budget_for_work_here() {
+    let Some(server) = Server::started() else { return };
+    let go = "# To go\n\nHave e@lab do work\nAnd have e do work with need = 1 after 10ms\n";
+    let hq = server.garden("hq", "animator: claude", &format!("{WORK}{go}"));
+    hq.install("claude", CLAUDE);
+    hq.join("hq", &server.url(), "budget: $4\ndaily-budget: $100");
+    let _hq = hq.serve_linked();
+    hq.chirp("e", "do go");
+    hq.wait_for_file("e/caps");
+    assert_eq!(hq.lines("e/caps"), ["2.0"]);
+}
+
+#[test]
+fn a_garden_in_the_middle_hands_a_share_back_and_what_was_spent_counts_once() {
+    let Some(server) = Server::started() else { return };
+    let ask = format!(
+        "# To ask\n\nHave e do work with need = 2\n\nWell?\n\n{}",
+        settings("animator: human")
+    );
+    let lab = agents(&server, "exposes: ask, work", &ask);
+    let mid = server.garden("mid", "exposes: ask", "# To ask\n\nHave e@lab do ask\n");
+    let hq = server.garden("hq", "", "");
+    hq.join("hq", &server.url(), "daily-budget: $10\nmax-agents: 1");
+    let _serving = [&lab, &mid, &hq].map(Garden::serve_linked);
+    let run = hq.chirp("e@mid", "do ask");
+    lab.wait_for_ask("Well?");
+    // There is one place, so this starts only once the first call has left it.
+    hq.run(&["run", "e@lab", "do work with need = 1"]).exits(0);
+    hq.run(&["cancel", &run]).exits(0);
+    wait_until("the cancel", || lab.inbox().is_empty());
+    hq.run(&["run", "e@lab", "do work with need = 1"]).exits(0);
+    assert_eq!(lab.lines("e/caps"), ["5.0", "4.0", "3.5"]);
+}
+
+#[test]
+fn the_run_pays_for_a_call_that_it_took_back() {
+    let Some(server) = Server::started() else { return };
+    let linger = "# To linger\n\nHave e do work with need = 2\n\n\
+        ```sh\necho $$ >> began; until [ -e go ]; do sleep 0.01; done\n```\n\n";
+    let lab =
+        agents(&server, "exposes: linger", &format!("{linger}{}", settings("animator: shell")));
+    let hq = server.garden("hq", "", "");
+    let _serving = [&lab, &hq].map(Garden::serve_linked);
+    hq.chirp("e@lab", "do linger");
+    lab.wait_for_file("e/began");
+    hq.run(&["reassign", hq.wait_for_call("taken")["worker"]["id"].as_str().unwrap()]).exits(0);
+    wait_until("the second call", || lab.lines("e/began").len() == 2);
+    lab.write("e/go", "");
+    hq.run(&["run"]).exits(0);
+    assert_eq!(hq.json(&["timeline"]).pop().unwrap()["cost_usd"], 4.0);
+}

@@ -240,3 +240,23 @@ fn a_call_outlives_a_move_of_either_garden_and_the_loss_of_the_servers_store() {
     hq.run(&["run"]).exits(0);
     assert_eq!((hq.lines("e/got"), lab.methods()), (vec!["fine".into()], vec!["ask".into()]));
 }
+
+#[test]
+fn a_call_whose_file_is_gone_when_it_is_said_again_still_runs_only_once() {
+    let Some(server) = Server::started() else { return };
+    let lab = server.garden("lab", "exposes: echo", ECHO);
+    let hq = "# To go\n\n```sh\necho a\n```\n\nHave e@lab do echo with text = \"{{output}}\"\n";
+    let hq = server.garden("hq", "", hq);
+    lab.run(&["run"]).exits(0);
+    let serving = hq.serve_linked();
+    let run = hq.chirp("e", "do go");
+    hq.wait_for_call("server");
+    serving.stop().exits(0);
+    std::fs::rename(hq.path("e/replies"), hq.path("away")).unwrap();
+    hq.run(&["run"]).exits(1).says("the call cannot be sent");
+    let _lab = lab.serve_linked();
+    std::fs::rename(hq.path("away"), hq.path("e/replies")).unwrap();
+    hq.run(&["retry", &run]).exits(0);
+    hq.run(&["run"]).exits(0);
+    assert_eq!(lab.methods(), ["echo"]);
+}

@@ -34,7 +34,7 @@ fn a_call_that_is_cancelled_before_it_is_taken_never_runs() {
     lab.run(&["run"]).exits(0);
     hq.run(&["run"]).exits(0);
     assert_eq!((lab.log().len(), lab.read("e/pid")), (0, "".into()));
-    hq.wait_until_clear();
+    assert_eq!(hq.link()["outbox"], 0);
 }
 
 #[test]

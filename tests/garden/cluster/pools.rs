@@ -69,11 +69,14 @@ fn a_call_waits_for_its_dead_worker_until_it_is_reassigned() {
     let worker = die_with(2);
     hq.run(&["status"]).says(&format!("with worker {}", &worker[..8]));
     hq.run(&["reassign", "0123456789abcdef"]).exits(2).says("no worker");
+    hq.run(&["reassign", &worker[..1]]).exits(2).says("is not a worker");
     hq.run(&["reassign", &worker[..8]]).exits(0).says("1 call");
     let _second = second.serve_linked();
     wait_until("the return", || hq.link()["away"] == 0);
-    // If it does come back, it hears that the call is off.
+    // If it does come back, it hears that the call is off before it goes on with it.
+    first.write("e/go", "");
     first.run(&["run"]).exits(0);
+    assert_eq!(first.lines("e/began"), ["1", "1", "2"]);
     assert_eq!((first.read("e/done"), second.read("e/done")), ("1\n".into(), "2\n".into()));
 }
 

@@ -80,7 +80,10 @@ fn a_malformed_oversized_or_newer_message_is_refused_and_the_garden_goes_on() {
         ("promptran.lab.worker.any.hq", envelope(9), plain.clone(), "does not belong in the queue"),
         (queue, envelope(10), json!({ "terms": { "round": 1 } }), "no history of this call"),
     ];
-    for (subject, envelope, letter, why) in answered {
+    let mut greedy = plain.clone();
+    greedy["call"]["terms"]["ceiling"] = vec![json!({ "tokens": 1 }); 1000].into();
+    let greedy = (queue, envelope(12), greedy, "more than dollars and tokens");
+    for (subject, envelope, letter, why) in answered.into_iter().chain([greedy]) {
         wire.request(subject, format!("{envelope}\n{letter}\n"));
         let answer = String::from_utf8(answers.next()).unwrap();
         let returned =
