@@ -25,8 +25,8 @@ const PING: Duration = Duration::from_secs(5);
 /// Between two looks at the queues, and between two while something waits for them to empty.
 const LOOK: Duration = Duration::from_secs(1);
 const GLANCE: Duration = Duration::from_millis(10);
-/// The longest that calls wait at a start for the cancels ahead of them.
-const CANCELS_FIRST: Duration = Duration::from_secs(5);
+/// The longest that a queue is believed to hold a letter when none comes of it.
+const DOUBT: Duration = Duration::from_secs(5);
 
 fn pause(failures: usize) -> Duration {
     Duration::from_millis(50 << failures.min(5))
@@ -155,12 +155,13 @@ async fn reconnection(client: &Client, events: &mut mpsc::UnboundedReceiver<Even
 async fn look(desk: &Desk, hub: &Hub, found: mpsc::UnboundedSender<Queue>) -> Result<Infallible> {
     let own = [Queue::Worker(desk.office.worker.id), Queue::Cancels];
     let (mut wishes, mut known, mut told) = (desk.wishes.clone(), BTreeSet::new(), None);
-    let mut cancels_first = Some(Instant::now() + CANCELS_FIRST);
+    let (mut cancels_first, mut asking) = (Some(Instant::now() + DOUBT), None);
     loop {
         let wished = wishes.borrow_and_update().clone();
         let filled =
             filled_queues(hub).await.context("the server does not answer for this garden")?;
-        let is_behind = own.iter().any(|queue| filled.contains(queue));
+        let is_behind = cancels_first.is_some()
+            && !are_empty(hub, own.iter().filter(|it| filled.contains(it))).await;
         if cancels_first.take_if(|until| !is_behind || *until < Instant::now()).is_some() {
             desk.tell(News::CaughtUp);
         }
@@ -175,7 +176,10 @@ async fn look(desk: &Desk, hub: &Hub, found: mpsc::UnboundedSender<Queue>) -> Re
             let ours = filled
                 .iter()
                 .filter(|it| own.contains(it) || it.is_for_calls() && wished.room(it) > 0);
-            if are_empty(hub, ours).await {
+            let since =
+                asking.filter(|&(earlier, _)| earlier == seq).unwrap_or((seq, Instant::now()));
+            asking = Some(since);
+            if since.1.elapsed() > DOUBT || are_empty(hub, ours).await {
                 desk.tell(News::Quiet(seq));
                 told = asked;
             }
@@ -197,11 +201,12 @@ async fn filled_queues(hub: &Hub) -> Result<BTreeSet<Queue>> {
     Ok(subjects.iter().filter_map(|(subject, _)| Some(Queue::of_subject(subject)?.0)).collect())
 }
 
-/// A stream may still show a letter that has been acknowledged, so its consumer has the last word.
+/// After a kill, a 2.9 server shows acknowledged letters in its stream again, so the consumer is
+/// asked. That in turn may await others for ever, and counts those as delivered again.
 async fn are_empty(hub: &Hub, queues: impl Iterator<Item = &Queue>) -> bool {
     for queue in queues {
         let about = hub.letters.consumer_info(queue.consumer()).await;
-        if !about.is_ok_and(|it| it.num_pending == 0 && it.num_ack_pending == 0) {
+        if !about.is_ok_and(|it| it.num_pending == 0 && it.num_ack_pending <= it.num_redelivered) {
             return false;
         }
     }

@@ -64,7 +64,7 @@ impl Engine {
             (Past::Unknown, Ok(Content::Call(call))) if self.state.run(run).is_none() => {
                 let admitted = within_limit(&call.call)
                     .and_then(|()| self.garden.admit(call.entity.as_str(), &call.call));
-                let from = call.from.as_ref().map(|from| format!("{from}@{garden}"));
+                let from = call.from.as_ref().map(|from| format!("{}@{garden}", from.leaf()));
                 let from = from.and_then(|from| Address::parse(&from)?.ok());
                 let visit = Visit { lane: from.map_or(visit.lane, |it| it.lane()), ..visit };
                 match admitted {

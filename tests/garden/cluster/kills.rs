@@ -8,7 +8,7 @@ use fastrand::Rng;
 
 use super::Server;
 use crate::kills::setting;
-use crate::support::{Garden, PATIENCE, wait_until};
+use crate::support::{Background, Garden, PATIENCE, wait_until};
 
 const CHAINS: usize = 20;
 const LINKS: usize = 50;
@@ -22,7 +22,19 @@ const CALLER: &str = "# To go with chains\n\nHave e do chain with name = {{name}
 const WORKER: &str = "# To work with name, n\n\n```python\neffects.append(\"done\", \"{{name}}-{{n}}\\n\")\n\
     print(\"{{name}}-{{n}}\", \"x\" * 400_000 * (({{name}} + {{n}}) % 40 == 0))\n```\n";
 
-/// `strike` kills a server and starts it again.
+fn await_returns(hq: &Garden, goal: usize, serving: &[Background]) {
+    let began = Instant::now();
+    while hq.lines("e/got").len() < goal {
+        if began.elapsed() > PATIENCE {
+            let printed: String = serving.iter().map(Background::printed).collect();
+            let news: Vec<_> = printed.lines().filter(|it| !it.contains(['✓', '│'])).collect();
+            panic!("{}\n{}", hq.run(&["status"]).stdout, news.join("\n"));
+        }
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+/// `strike` kills a server.
 fn trial(servers: &mut [Server], default_kills: u64, strike: impl Fn(&mut [Server], usize)) {
     let kills = setting("PROMPTRAN_CLUSTER_KILLS", default_kills) as usize;
     let mut rng = Rng::with_seed(setting("PROMPTRAN_SEED", 1));
@@ -41,12 +53,12 @@ fn trial(servers: &mut [Server], default_kills: u64, strike: impl Fn(&mut [Serve
     let [hq, workers @ ..] = &gardens;
     hq.chirp("e", &format!("do go with chains = \"{:?}\"", Vec::from_iter(0..CHAINS)));
 
-    let (returned, mut in_flight) = (|| hq.lines("e/got").len(), 0);
+    let mut in_flight = 0;
     for kill in 0..kills {
         let goal = CALLS * (kill + 1) / (kills + 2);
-        wait_until("more returns", || returned() >= goal);
+        await_returns(hq, goal, &serving);
         std::thread::sleep(Duration::from_micros(rng.u64(..5_000)));
-        in_flight += usize::from(returned() < CALLS);
+        in_flight += usize::from(hq.lines("e/got").len() < CALLS);
         let victim = match kill % 3 {
             0 => 0,
             1 => 1 + kill / 3 % 2,
@@ -60,25 +72,7 @@ fn trial(servers: &mut [Server], default_kills: u64, strike: impl Fn(&mut [Serve
         wait_until("its end", || serving[victim].has_ended());
         serving[victim] = gardens[victim].serve();
     }
-    let began = Instant::now();
-    while returned() < CALLS {
-        let printed = || {
-            serving.each_ref().map(|it| {
-                it.printed()
-                    .lines()
-                    .filter(|it| !it.contains(['✓', '│']))
-                    .collect::<Vec<_>>()
-                    .join("\n")
-            })
-        };
-        assert!(
-            began.elapsed() < PATIENCE,
-            "{}\n{}",
-            hq.run(&["status"]).stdout,
-            printed().join("\n\n")
-        );
-        std::thread::sleep(Duration::from_millis(20));
-    }
+    await_returns(hq, CALLS, &serving);
     hq.run(&["run", "-q"]).exits(0);
     println!("{in_flight} of {kills} kills came with calls in flight");
     assert!(in_flight * 2 > kills, "only {in_flight} kills came in time");
@@ -113,7 +107,7 @@ fn nor_when_the_leading_node_of_three_is() {
         nodes.iter_mut().filter(|node| !node.is_up()).for_each(Server::start);
         let mut leader = None;
         wait_until("three nodes in step", || {
-            let cluster = nodes[0].wire().stream(stream)["cluster"].take();
+            let cluster = nodes[0].wire().impatient().stream(stream)["cluster"].take();
             let replicas = cluster["replicas"].as_array().into_iter().flatten();
             leader = nodes.iter().position(|node| cluster["leader"] == node.name());
             replicas.filter(|it| it["current"] == true).count() == 2 && leader.is_some()

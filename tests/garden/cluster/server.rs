@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Once;
 use std::sync::atomic::{AtomicU8, Ordering};
+use std::time::Duration;
 
 use serde_json::Value as Json;
 use tempfile::TempDir;
@@ -127,7 +128,7 @@ impl Wire {
             format!("PUB {subject} {} {}\r\n", self.inbox, payload.as_ref().len()),
         );
         self.say(&[head.as_bytes(), payload, b"\r\n"].concat());
-        serde_json::from_slice(&self.next()).unwrap_or_default()
+        serde_json::from_slice(&self.try_next().unwrap_or_default()).unwrap_or_default()
     }
 
     pub fn watch(&mut self, subject: &str) {
@@ -137,9 +138,19 @@ impl Wire {
 
     /// The payload of the next message.
     pub fn next(&mut self) -> Vec<u8> {
+        self.try_next().expect("no message came")
+    }
+
+    /// A cluster that is choosing a leader drops requests.
+    pub fn impatient(self) -> Self {
+        self.stream.get_ref().set_read_timeout(Some(Duration::from_secs(1))).unwrap();
+        self
+    }
+
+    fn try_next(&mut self) -> Option<Vec<u8>> {
         loop {
             let mut line = String::new();
-            assert!(self.stream.read_line(&mut line).unwrap() > 0, "the server hung up");
+            assert!(self.stream.read_line(&mut line).ok()? > 0, "the server hung up");
             let (headers, all) = match line.split_whitespace().collect::<Vec<_>>()[..] {
                 ["MSG", .., all] => (0, all.parse::<usize>().unwrap()),
                 ["HMSG", .., headers, all] => (headers.parse().unwrap(), all.parse().unwrap()),
@@ -151,7 +162,7 @@ impl Wire {
             };
             let mut message = vec![0; all + 2];
             self.stream.read_exact(&mut message).unwrap();
-            return message[headers..all].to_vec();
+            return Some(message[headers..all].to_vec());
         }
     }
 
