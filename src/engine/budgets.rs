@@ -240,7 +240,8 @@ impl Step {
         if self.message.caller.accounts.iter().all(|account| account.name != name) {
             let ledger = Digest::of(format!("{} {name}", self.message.id));
             let message = Arc::make_mut(&mut self.message);
-            message.caller.accounts.push(Account { ledger, limit: budget.limit, name });
+            let account = Account { ledger, limit: budget.limit, name };
+            message.caller.accounts = [&message.caller.accounts[..], &[account]].concat().into();
         }
     }
 }

@@ -198,7 +198,11 @@ impl Draft<'_> {
                 finished.error = Some(OVER_BUDGET.into());
                 self.log_step(step, &finished, KILLED, Outcome::Interrupted);
                 return self.keep(
-                    Message { setback: finished.error, needs_whole_budget: true, ..again() },
+                    Message {
+                        setback: Some(OVER_BUDGET.into()),
+                        needs_whole_budget: true,
+                        ..again()
+                    },
                     Stage::Ready,
                 );
             }
@@ -249,7 +253,7 @@ impl Draft<'_> {
             && !is_declined
             && finished.ending != Ending::Hopeless;
         let (attempts, failures) = (step.message.attempts + 1, step.message.failures + 1);
-        let setback = Some(clip(&reason, limit::INLINE_BYTES));
+        let setback = Some(clip(&reason, limit::INLINE_BYTES).into());
         let message = Message { attempts, failures, answer: None, setback, ..step.pinned() };
         if retries {
             let after = Some(Duration::from_secs(1 << (failures - 1).min(16)).min(LONGEST_DELAY));

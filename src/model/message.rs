@@ -35,7 +35,7 @@ pub struct Message {
     pub held: Option<Box<Held>>,
     /// Why the last attempt failed, for the next one's brief.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub setback: Option<String>,
+    pub setback: Option<Box<str>>,
     /// A share of a budget was too little for it, so it waits until it can have all that is left.
     #[serde(default, skip_serializing_if = "is_default")]
     pub needs_whole_budget: bool,
@@ -71,8 +71,8 @@ pub struct Caller {
     #[serde(default, skip_serializing_if = "is_default")]
     pub depth: u32,
     /// The budgets of the calls that caused it.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub accounts: Vec<Account>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub accounts: Box<[Account]>,
     /// The run folder of a contract that another calls.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub folder: Option<super::GardenPath>,
