@@ -143,8 +143,8 @@ def costs(calls: int) -> None:
     with ExitStack() as stack:
         caller = Cluster(stack, 1, 1).caller
         for command in ("chirp", "run"):
-            message = (command, "e@lab", "do job with n = 0, seconds = 0")
-            times = [timed(caller, *message).seconds for _ in range(20)]
+            args = (command, "e@lab", "do job with n = 0, seconds = 0")
+            times = [timed(caller, *args).seconds for _ in range(20)]
             print(f"garden {command}, with no runtime up: {statistics.median(times) * 1000:.0f} ms")
 
 
