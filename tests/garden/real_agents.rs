@@ -216,7 +216,7 @@ fn the_sprint_finishes() {
     let script = json!([
         { "when": "Read the builder's report", "say": "accept\nall the tests pass" },
         {
-            "when": "Read the plan in",
+            "when": "Read the plan for",
             "command": r#"sed -i 's/^]$/    ("\&", " and "),\n]/' workspace/slug.py"#,
             "say": report.to_string(),
         },
